@@ -1,0 +1,99 @@
+package signature
+
+import (
+	"bytes"
+	"context"
+	"crypto"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/sigstore/sigstore-go/pkg/bundle"
+	"github.com/sigstore/sigstore-go/pkg/root"
+	"github.com/sigstore/sigstore-go/pkg/verify"
+	"github.com/sigstore/sigstore/pkg/cryptoutils"
+	sigstore "github.com/sigstore/sigstore/pkg/signature"
+	"github.com/sigstore/sigstore/pkg/signature/options"
+)
+
+// key is one public key, loaded once for each algorithm that cosign has used
+// with it: releases differ on the hash for large curves, and on whether Ed25519
+// signs the message or its hash.
+type key []root.TrustedMaterial
+
+func newKeyVerifier(text string) (*Verifier, error) {
+	public, err := parsePublicKey(text)
+	if err != nil {
+		return nil, err
+	}
+	der, err := cryptoutils.MarshalPublicKeyToDER(public)
+	if err != nil {
+		return nil, fmt.Errorf("publicKey cannot be used (%w): give an ECDSA, RSA or Ed25519 key", err)
+	}
+	original, err := sigstore.LoadVerifier(public, crypto.SHA256)
+	if err != nil {
+		return nil, fmt.Errorf("publicKey cannot be used (%w): give an ECDSA, RSA or Ed25519 key", err)
+	}
+	k := key{trustKey(original)}
+	if current, err := sigstore.LoadDefaultVerifier(public, options.WithED25519ph()); err == nil {
+		k = append(k, trustKey(current))
+	}
+	id := digestOf(der)
+	return &Verifier{id: id, expected: "key " + abbreviate(id), authenticate: k.authenticate}, nil
+}
+
+// parsePublicKey never quotes text, which may be a secret pasted by mistake.
+func parsePublicKey(text string) (crypto.PublicKey, error) {
+	if strings.Contains(text, "PRIVATE KEY") {
+		return nil, errors.New("publicKey holds a private key: replace it with the public one (cosign.pub), and change the key pair if this file was shared")
+	}
+	// Indentation is easily left over from YAML, and encoding/pem rejects it.
+	var flush []byte
+	for line := range strings.Lines(text) {
+		flush = append(flush, strings.TrimSpace(line)+"\n"...)
+	}
+	block, rest := pem.Decode(flush)
+	switch {
+	case block == nil:
+		return nil, errors.New(`publicKey is not PEM: paste the text of cosign.pub, from "-----BEGIN PUBLIC KEY-----" on, as a "|" block; paths and KMS references are not read`)
+	case bytes.Contains(rest, []byte("-----BEGIN")):
+		return nil, errors.New("publicKey holds several PEM blocks: give one key")
+	case block.Type == "CERTIFICATE":
+		return nil, errors.New("publicKey holds a certificate: give its key, which `openssl x509 -pubkey -noout` prints")
+	}
+	public, err := cryptoutils.UnmarshalPEMToPublicKey(pem.EncodeToMemory(block))
+	if err != nil {
+		return nil, errors.New("publicKey is PEM, but not a well-formed public key: paste the whole of cosign.pub again")
+	}
+	return public, nil
+}
+
+func trustKey(v sigstore.Verifier) root.TrustedMaterial {
+	return root.NewTrustedPublicKeyMaterial(func(string) (root.TimeConstrainedVerifier, error) {
+		return root.NewExpiringKey(v, time.Time{}, time.Time{}), nil
+	})
+}
+
+// authenticate looks at the signature alone. A key has no period of validity,
+// so log entries, timestamps and certificates that come with it add nothing.
+func (k key) authenticate(_ context.Context, s *signature) *finding {
+	for _, trusted := range k {
+		if s.verifyWith(trusted) == nil {
+			return nil
+		}
+	}
+	if s.certificate != nil {
+		return otherSigner("a keyless signature that claims " + identityIn(s.certificate))
+	}
+	return otherSigner("a signature by another key")
+}
+
+func (s *signature) verifyWith(trusted root.TrustedMaterial) error {
+	if s.content.EnvelopeContent() != nil {
+		return verify.VerifySignature(s.content, &bundle.PublicKey{}, trusted)
+	}
+	return verify.VerifySignatureWithArtifacts(s.content, &bundle.PublicKey{}, trusted, []io.Reader{bytes.NewReader(s.payload)})
+}
