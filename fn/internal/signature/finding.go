@@ -18,6 +18,14 @@ type finding struct {
 	cause  error // set if the check could not be made
 }
 
+// at says where f was found.
+func (f finding) at(where string) *finding {
+	if f.cause == nil {
+		f.found += where
+	}
+	return &f
+}
+
 // rank orders findings, the most useful first. The first one gives the remedy.
 type rank int
 
@@ -38,6 +46,7 @@ const (
 	maxQuoted   = 300 // characters of a text that came from the registry
 
 	signAgain = "have this digest signed again"
+	signImage = "have the image signed with `cosign sign`"
 )
 
 func unreadable(err error) *finding {
@@ -75,7 +84,11 @@ func damaged(err error) *finding {
 }
 
 func attestation(kind string) *finding {
-	return &finding{rank: rankAttestation, found: fmt.Sprintf("an attestation (%q) that is not an image signature", printable(kind)), remedy: "have the image signed with `cosign sign`"}
+	return &finding{rank: rankAttestation, found: fmt.Sprintf("an attestation (%q) that is not an image signature", printable(kind)), remedy: signImage}
+}
+
+func oversized() *finding {
+	return &finding{rank: rankAttestation, found: "an attachment too large to be an image signature", remedy: signImage}
 }
 
 func unsigned() *finding {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"crypto"
+	"crypto/sha256"
+	"encoding/base64"
 	"encoding/pem"
 	"errors"
 	"fmt"
@@ -22,7 +24,10 @@ import (
 // key is one public key, loaded once for each algorithm that cosign has used
 // with it: releases differ on the hash for large curves, and on whether Ed25519
 // signs the message or its hash.
-type key []root.TrustedMaterial
+type key struct {
+	id         string
+	algorithms []root.TrustedMaterial
+}
 
 func newKeyVerifier(text string) (*Verifier, error) {
 	public, err := parsePublicKey(text)
@@ -37,12 +42,11 @@ func newKeyVerifier(text string) (*Verifier, error) {
 	if err != nil {
 		return nil, fmt.Errorf("publicKey cannot be used (%w): give an ECDSA, RSA or Ed25519 key", err)
 	}
-	k := key{trustKey(original)}
+	k := key{id: digestOf(der), algorithms: []root.TrustedMaterial{trustKey(original)}}
 	if current, err := sigstore.LoadDefaultVerifier(public, options.WithED25519ph()); err == nil {
-		k = append(k, trustKey(current))
+		k.algorithms = append(k.algorithms, trustKey(current))
 	}
-	id := digestOf(der)
-	return &Verifier{id: id, expected: "key " + abbreviate(id), authenticate: k.authenticate}, nil
+	return &Verifier{id: k.id, expected: "key " + abbreviate(k.id), authenticate: k.authenticate}, nil
 }
 
 // parsePublicKey never quotes text, which may be a secret pasted by mistake.
@@ -80,7 +84,7 @@ func trustKey(v sigstore.Verifier) root.TrustedMaterial {
 // authenticate looks at the signature alone. A key has no period of validity,
 // so log entries, timestamps and certificates that come with it add nothing.
 func (k key) authenticate(_ context.Context, s *signature) *finding {
-	for _, trusted := range k {
+	for _, trusted := range k.algorithms {
 		if s.verifyWith(trusted) == nil {
 			return nil
 		}
@@ -88,7 +92,15 @@ func (k key) authenticate(_ context.Context, s *signature) *finding {
 	if s.certificate != nil {
 		return otherSigner("a keyless signature that claims " + identityIn(s.certificate))
 	}
-	return otherSigner("a signature by another key")
+	hint, err := base64.StdEncoding.DecodeString(s.keyHint)
+	if err != nil || len(hint) != sha256.Size {
+		return otherSigner("a signature by another key")
+	}
+	claimed := fmt.Sprintf("sha256:%x", hint)
+	if claimed == k.id {
+		return damaged(errors.New("it names this key, but does not verify"))
+	}
+	return otherSigner("a signature by another key (" + abbreviate(claimed) + ")")
 }
 
 func (s *signature) verifyWith(trusted root.TrustedMaterial) error {

@@ -76,6 +76,10 @@ func parseIdentity(s Signer) (verify.CertificateIdentity, error) {
 }
 
 func (k keyless) authenticate(ctx context.Context, s *signature) *finding {
+	entity, err := s.entity()
+	if err != nil {
+		return damaged(err)
+	}
 	if s.certificate == nil {
 		return otherSigner("a signature made with a key")
 	}
@@ -85,14 +89,11 @@ func (k keyless) authenticate(ctx context.Context, s *signature) *finding {
 	if err != nil || k.identity.Verify(summary) != nil {
 		return otherSigner("a signature by " + identityIn(s.certificate))
 	}
-	entity, err := s.entity()
-	if err != nil {
-		return damaged(err)
-	}
-	trusted, err := k.trustedRoot(ctx)
+	trustedRoot, err := k.trustedRoot(ctx)
 	if err != nil {
 		return rootUnavailable(err)
 	}
+	trusted := linkedRoot{trustedRoot, s.intermediates}
 	verifier, err := verify.NewVerifier(trusted, requirements(trusted)...)
 	if err != nil {
 		return rootUnavailable(err)
@@ -110,7 +111,7 @@ func (k keyless) authenticate(ctx context.Context, s *signature) *finding {
 
 // requirements asks for every kind of evidence that the trusted root can check.
 // They never depend on the signature, whose author could leave evidence out.
-func requirements(trusted *root.TrustedRoot) []verify.VerifierOption {
+func requirements(trusted root.TrustedMaterial) []verify.VerifierOption {
 	opts := []verify.VerifierOption{verify.WithObserverTimestamps(1)}
 	if len(trusted.RekorLogs()) > 0 {
 		opts = append(opts, verify.WithTransparencyLog(1))
@@ -123,7 +124,7 @@ func requirements(trusted *root.TrustedRoot) []verify.VerifierOption {
 
 // diagnose explains a failure that is already certain. sigstore-go's errors are
 // untyped and often vague, so it repeats the steps to see which one fails.
-func diagnose(entity verify.SignedEntity, cert *x509.Certificate, trusted *root.TrustedRoot, cause error) *finding {
+func diagnose(entity verify.SignedEntity, cert *x509.Certificate, trusted root.TrustedMaterial, cause error) *finding {
 	chains, err := verify.VerifyLeafCertificate(cert.NotBefore, cert, trusted)
 	if err != nil {
 		return untrusted("a certificate from an authority that the trusted root does not list")

@@ -3,81 +3,35 @@ package signature
 import (
 	"context"
 	"crypto/x509"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 
-	"github.com/sigstore/sigstore-go/pkg/bundle"
 	"github.com/sigstore/sigstore-go/pkg/verify"
 )
 
-// The predicate type that `cosign sign` writes, and `cosign attest` does not.
-const signPredicate = "https://sigstore.dev/cosign/sign/v1"
-
 // signature is an unverified image signature in either layout.
 type signature struct {
-	content     verify.SignatureContent
-	payload     []byte            // the signed bytes
-	subjects    []string          // the digests that the payload names; never empty
-	certificate *x509.Certificate // nil if it has none
+	content  verify.SignatureContent
+	payload  []byte   // the signed bytes
+	subjects []string // the digests that the payload names; never empty
+
+	keyHint       string              // base64 of the SHA-256 of the key that it claims, or ""
+	certificate   *x509.Certificate   // nil if it has none
+	intermediates []*x509.Certificate // may link the certificate to a trusted authority
 
 	// entity adds the evidence that keyless verification needs. It is parsed on
 	// demand, so that evidence which a key has no use for cannot fail one.
 	entity func() (verify.SignedEntity, error)
 }
 
-// parseBundle reads a Sigstore bundle, or says why it is no image signature.
-func parseBundle(data []byte) (s *signature, problem *finding) {
+// parse reads one layer of a signature manifest, or says why it is no image signature.
+func parse(layer descriptor, blob []byte) (_ *signature, problem *finding) {
 	defer survive(&problem)
 
-	var b bundle.Bundle
-	if err := b.UnmarshalJSON(data); err != nil {
-		return nil, damaged(err)
+	if layer.MediaType == simpleSigningMediaType {
+		return parseSimpleSigning(blob, layer.Annotations)
 	}
-	envelope := b.GetDsseEnvelope()
-	if envelope == nil {
-		return nil, attestation("message signature")
-	}
-	if envelope.GetPayloadType() != bundle.IntotoMediaType {
-		return nil, attestation(envelope.GetPayloadType())
-	}
-
-	var statement struct {
-		PredicateType string `json:"predicateType"`
-		Subject       []struct {
-			Digest map[string]string `json:"digest"`
-		} `json:"subject"`
-	}
-	if json.Unmarshal(envelope.GetPayload(), &statement) != nil {
-		return nil, damaged(errors.New("its payload is not an in-toto statement"))
-	}
-	if statement.PredicateType != signPredicate {
-		return nil, attestation(statement.PredicateType)
-	}
-	s = &signature{
-		payload: envelope.GetPayload(),
-		entity:  func() (verify.SignedEntity, error) { return &b, nil },
-	}
-	for _, subject := range statement.Subject {
-		for algorithm, hex := range subject.Digest {
-			s.subjects = append(s.subjects, algorithm+":"+hex)
-		}
-	}
-	if len(s.subjects) == 0 {
-		return nil, damaged(errors.New("its payload names no image"))
-	}
-	slices.Sort(s.subjects)
-
-	material, err := b.VerificationContent()
-	if err != nil {
-		return nil, damaged(err)
-	}
-	s.certificate = material.Certificate()
-	if s.content, err = b.SignatureContent(); err != nil {
-		return nil, damaged(err)
-	}
-	return s, nil
+	return parseBundle(blob)
 }
 
 // check returns nil if s is v's signature for digest.

@@ -2,9 +2,12 @@ package signature
 
 import (
 	"context"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
+	"slices"
 	"sync"
 
 	"github.com/sigstore/sigstore-go/pkg/root"
@@ -29,6 +32,25 @@ func parseTrustedRoot(text []byte) (*root.TrustedRoot, error) {
 		return nil, errors.New("trustedRoot lists no transparency log and no timestamp authority: add one, to prove when a signature was made")
 	}
 	return trusted, nil
+}
+
+// linkedRoot lets certificates that came with a signature complete a chain to
+// one of a root's authorities. They are never trusted themselves.
+type linkedRoot struct {
+	*root.TrustedRoot
+	intermediates []*x509.Certificate
+}
+
+func (r linkedRoot) FulcioCertificateAuthorities() []root.CertificateAuthority {
+	authorities := slices.Clone(r.TrustedRoot.FulcioCertificateAuthorities())
+	for i, authority := range authorities {
+		if fulcio, ok := authority.(*root.FulcioCertificateAuthority); ok {
+			linked := *fulcio
+			linked.Intermediates = slices.Concat(fulcio.Intermediates, r.intermediates)
+			authorities[i] = &linked
+		}
+	}
+	return authorities
 }
 
 // remoteRoot is a trusted root in a TUF repository, fetched on first use.
@@ -103,6 +125,7 @@ func (r *remoteRoot) fetch(ctx context.Context) (*root.TrustedRoot, error) {
 		RepositoryBaseURL: r.mirror,
 		Root:              r.anchor(),
 		DisableLocalCache: true,
+		CachePath:         os.DevNull, // still read when disabled, by default below the working directory
 		Fetcher:           f,
 	})
 }
