@@ -1,0 +1,395 @@
+package yamledit
+
+import (
+	"fmt"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+)
+
+// A converter turns the library's nodes into ours. The library says neither
+// where a node ends nor at which byte it starts, so the converter walks the text
+// in step with the tree. The text is known to be valid by then.
+type converter struct {
+	arena
+	src      string
+	pos      int
+	lines    int // before the piece being converted
+	hasMarks bool
+	used     *budget
+	anchors  map[string]*anchor
+	weight   int  // of everything so far, with aliases expanded
+	deepest  int  // the greatest depth within the innermost open anchor
+	scratch  Node // the key being read
+	err      error
+}
+
+// An anchor is an anchored node and its size with aliases expanded.
+type anchor struct {
+	node           *Node // nil until it is complete
+	weight, height int
+}
+
+// A nesting is where a node stands.
+type nesting struct {
+	depth  int
+	indent int // the column of the enclosing block collection's entries
+	inFlow bool
+	isKey  bool
+}
+
+func (c *converter) fail(err error) {
+	if c.err == nil {
+		c.err = err
+	}
+}
+
+func (c *converter) failf(n *Node, format string, args ...any) {
+	c.fail(fmt.Errorf("line %d: %s", n.line, fmt.Sprintf(format, args...)))
+}
+
+// lost reports that the text is not where the tree says it should be.
+func (c *converter) lost(n *Node) { c.failf(n, "this YAML syntax is not supported") }
+
+// expect consumes the next token, which must be an indicator.
+func (c *converter) expect(n *Node, indicator byte) {
+	if !c.accept(indicator) {
+		c.lost(n)
+	}
+}
+
+// accept consumes the next token if it is this indicator.
+func (c *converter) accept(indicator byte) bool {
+	i := skipTrivia(c.src, c.pos)
+	if byteAt(c.src, i) != indicator {
+		return false
+	}
+	c.pos = i + 1
+	return true
+}
+
+func (c *converter) document(doc *yaml.Node) (*Node, error) {
+	for {
+		c.pos = skipTrivia(c.src, c.pos)
+		if byteAt(c.src, c.pos) != '%' && !hasMarker(c.src, c.pos, "...") {
+			break
+		}
+		c.pos = lineEnd(c.src, c.pos)
+	}
+	if hasMarker(c.src, c.pos, "---") {
+		c.pos += len("---")
+	}
+	before := c.count
+	root := c.node()
+	c.convert(root, doc.Content[0], c.pos, nesting{indent: -1})
+	if c.used.values.Add(int64(c.count-before)) > maxValues {
+		c.fail(tooManyValues(root.Line()))
+	}
+	return root, c.err
+}
+
+// convert fills n from y, whose text is next and whose entry starts at head.
+func (c *converter) convert(n *Node, y *yaml.Node, head int, at nesting) {
+	n.line, n.head = int32(c.lines+y.Line), int32(head)
+	if at.depth > maxDepth {
+		c.fail(tooDeep(n.Line()))
+	}
+	if c.err != nil {
+		return
+	}
+	c.properties(n, y, at)
+	n.slot = int32(c.pos)
+
+	var own *anchor
+	weight, deepest := c.weight, max(c.deepest, at.depth)
+	if y.Anchor != "" {
+		if c.anchors == nil {
+			c.anchors = make(map[string]*anchor)
+		}
+		own = new(anchor)
+		c.anchors[y.Anchor] = own
+	}
+	c.weight += 1 + len(y.Value)/bytesPerValue
+	c.deepest = at.depth
+
+	switch y.Kind {
+	case yaml.AliasNode:
+		c.alias(n, y.Value, at)
+	case yaml.ScalarNode:
+		c.scalar(n, y, at)
+	default:
+		c.collection(n, y, at)
+	}
+	n.end = int32(c.pos)
+	if c.hasMarks && !at.inFlow && !at.isKey && at.depth > 0 && c.err == nil {
+		c.commentMark(n, at)
+	}
+	if own != nil {
+		*own = anchor{node: n, weight: c.weight - weight, height: c.deepest - at.depth}
+	}
+	c.deepest = max(c.deepest, deepest)
+}
+
+// properties consumes a node's anchor and tag, which come in either order.
+func (c *converter) properties(n *Node, y *yaml.Node, at nesting) {
+	anchored, tagged := y.Anchor != "", y.Style&yaml.TaggedStyle != 0
+	for {
+		i := skipTrivia(c.src, c.pos)
+		switch next := byteAt(c.src, i); {
+		case next == '&' && anchored:
+			anchored = false
+			c.pos = skipName(c.src, i+1)
+			if m := markInAnchor(y.Anchor); m != "" && (at.inFlow || at.isKey) {
+				c.setMark(n, m, extent{i, c.pos})
+			} else {
+				n.ensureProps().anchor = y.Anchor
+				n.flags |= sensitive
+			}
+		case next == '!' && n.syntax().tag == "" && (tagged || c.ownsBareTag(y, i)):
+			for c.pos = i; !endsToken(c.src, c.pos); {
+				c.pos++
+			}
+			p := n.ensureProps()
+			p.tag, p.tagAt = c.src[i:c.pos], extent{i, c.pos}
+		default:
+			return
+		}
+	}
+}
+
+// ownsBareTag reports whether the tag at i is a "!" that belongs to y and not to
+// a key that follows. The library drops such a tag without a trace.
+func (c *converter) ownsBareTag(y *yaml.Node, i int) bool {
+	if !endsToken(c.src, i+1) {
+		return false
+	}
+	endsLine := hasBreak(c.src[i:skipTrivia(c.src, i+1)])
+	switch {
+	case y.Style != 0 || y.Value != "":
+		return true
+	case y.Kind == yaml.ScalarNode:
+		return endsLine || !hasBreak(c.src[c.pos:i])
+	}
+	return endsLine
+}
+
+func (c *converter) commentMark(n *Node, at nesting) {
+	i := skipBlanks(c.src, int(n.end))
+	switch {
+	case n.style == blockStyle:
+		i = skipWhite(c.src, int(n.slot))
+	case n.isBlockScalar():
+		i = skipBlanks(c.src, scanBlockScalar(c.src, int(n.start), at.indent).header)
+	}
+	if m, end := markInComment(c.src, i); m != "" {
+		c.setMark(n, m, extent{i, end})
+	}
+}
+
+func (c *converter) setMark(n *Node, m mark, at extent) {
+	p := n.ensureProps()
+	p.mark, p.markAt = m, at
+	if a := c.anchors[string(m)]; a != nil && p.target == nil {
+		p.target = a.node
+	}
+	n.flags |= sensitive
+}
+
+func (c *converter) alias(n *Node, name string, at nesting) {
+	c.expect(n, '*')
+	n.start = int32(c.pos - 1)
+	c.pos = skipName(c.src, c.pos)
+	a := c.anchors[name]
+	switch {
+	case a == nil || a.node == nil:
+		c.failf(n, "alias *%.40s stands inside its own anchor", name)
+		return
+	case at.depth+a.height > maxDepth:
+		c.fail(tooDeep(n.Line()))
+	case c.used.aliased.Add(int64(a.weight)) > maxAliased:
+		c.fail(tooManyAliased(n.Line()))
+	}
+	c.weight += a.weight
+	c.deepest = at.depth + a.height
+	n.kind, n.typ, n.text, n.kids = a.node.kind, a.node.typ, a.node.text, a.node.kids
+	n.style = aliasStyle
+	n.flags |= sensitive
+	p := n.ensureProps()
+	p.alias, p.target = name, a.node
+}
+
+func (c *converter) scalar(n *Node, y *yaml.Node, at nesting) {
+	start := skipTrivia(c.src, c.pos)
+	inner := start
+	switch {
+	case y.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
+		if n.style = literalStyle; y.Style&yaml.FoldedStyle != 0 {
+			n.style = foldedStyle
+		}
+		c.expectAny(n, start, "|>")
+		n.flags |= sensitive
+		c.pos = min(scanBlockScalar(c.src, start, at.indent).end, len(c.src))
+	case y.Style&(yaml.DoubleQuotedStyle|yaml.SingleQuotedStyle) != 0:
+		if n.style = doubleStyle; y.Style&yaml.SingleQuotedStyle != 0 {
+			n.style = singleStyle
+		}
+		c.expectAny(n, start, `"'`)
+		inner, c.pos = min(start+1, len(c.src)), quotedEnd(c.src, start)
+	case y.Value == "":
+		if at.inFlow && byteAt(c.src, c.pos) == ' ' && byteAt(c.src, c.pos+1) != '#' {
+			c.pos++ // in {key: }, the space is part of the colon
+		}
+		n.style, start = plainStyle, c.pos
+	default:
+		n.style = plainStyle
+		c.plain(n, start, y.Value)
+	}
+	n.start, n.text = int32(start), y.Value
+	if strings.HasPrefix(c.src[inner:], y.Value) {
+		n.text = c.src[inner : inner+len(y.Value)]
+	}
+	n.resolve(y.Tag)
+}
+
+func (c *converter) expectAny(n *Node, i int, indicators string) {
+	if strings.IndexByte(indicators, byteAt(c.src, i)) < 0 {
+		c.lost(n)
+	}
+}
+
+// plain consumes a plain scalar, whose text is its value but for white space.
+func (c *converter) plain(n *Node, i int, value string) {
+	if strings.HasPrefix(c.src[i:], value) {
+		c.pos = i + len(value)
+		return
+	}
+	for j := skipWhite(value, 0); j < len(value); j = skipWhite(value, j+1) {
+		if i = skipWhite(c.src, i); byteAt(c.src, i) != value[j] {
+			c.lost(n)
+			return
+		}
+		i++
+	}
+	c.pos = i
+}
+
+// resolve sets a scalar's type. Timestamps are strings, as in Kubernetes.
+func (n *Node) resolve(tag string) {
+	n.kind = Scalar
+	switch tag {
+	case yaml.NodeTagNull:
+		n.kind, n.text = Null, NullAs(n.text).text
+	case yaml.NodeTagBool:
+		switch n.text {
+		case "true", "True", "TRUE", "false", "False", "FALSE":
+			n.typ = boolType
+		}
+	case yaml.NodeTagInt, yaml.NodeTagFloat:
+		// An explicit tag may stand on text that is no number.
+		if n.syntax().tag == "" {
+			n.typ = numberType
+		} else if _, ok := canonicalNumber(n.text); ok && ambiguous(n.text) && n.text[0] != '_' {
+			n.typ = numberType
+		}
+	}
+}
+
+func (c *converter) collection(n *Node, y *yaml.Node, at nesting) {
+	start := skipTrivia(c.src, c.pos)
+	n.start, n.kind, n.kids = int32(start), Sequence, c.children(len(y.Content))
+	opener, closer := byte('['), byte(']')
+	if y.Kind == yaml.MappingNode {
+		n.kind, opener, closer = Mapping, '{', '}'
+	}
+	inner := nesting{depth: at.depth + 1, indent: at.indent, inFlow: true}
+	switch {
+	case y.Style&yaml.FlowStyle == 0:
+		n.style = blockStyle
+		inner.indent, inner.inFlow = column(c.src, start), false
+	case n.kind == Mapping && c.isPair(y, start):
+		n.style = pairStyle
+	default:
+		n.style = flowStyle
+		c.expect(n, opener)
+	}
+	for i := 0; i < len(n.kids) && c.err == nil; i++ {
+		if n.style == flowStyle && i > 0 {
+			c.expect(n, ',')
+		}
+		head := skipTrivia(c.src, c.pos)
+		c.pos = head
+		value := c.node()
+		if n.kind == Mapping {
+			n.kids[i] = c.keyAndColon(y.Content[i], value, inner)
+			n.flags |= n.kids[i].flags & sensitive
+			i++
+		} else if n.style == blockStyle {
+			c.expect(n, '-')
+		}
+		if value.flags&noColon != 0 && (y.Content[i].Tag != yaml.NodeTagNull || y.Content[i].Value != "") {
+			c.lost(n)
+		}
+		c.convert(value, y.Content[i], head, inner)
+		n.kids[i] = value
+		n.flags |= value.flags & sensitive
+	}
+	if n.style == flowStyle {
+		c.accept(',')
+		c.expect(n, closer)
+	}
+	if n.kind == Mapping && c.err == nil {
+		if err := n.resolveMerge(); err != nil {
+			c.fail(err)
+		}
+	}
+}
+
+// isPair reports whether the flow mapping y, which starts at i, has no braces.
+func (c *converter) isPair(y *yaml.Node, i int) bool {
+	if byteAt(c.src, i) != '{' {
+		return true
+	}
+	// The brace may be that of its key: [{a: b}: c].
+	return len(y.Content) == 2 && y.Content[0].Line == y.Line && y.Content[0].Column == y.Column
+}
+
+// keyAndColon consumes an entry up to its value.
+func (c *converter) keyAndColon(y *yaml.Node, value *Node, at nesting) *Node {
+	head := c.pos
+	explicit := byteAt(c.src, head) == '?' && (at.inFlow || endsToken(c.src, head+1))
+	if explicit {
+		c.pos++
+	}
+	at.isKey = true
+	var key *Node
+	if y.Kind == yaml.ScalarNode && y.Anchor == "" {
+		c.scratch = Node{}
+		c.convert(&c.scratch, y, head, at)
+		if y.Tag == yaml.MergeTag && y.Value == "<<" {
+			c.scratch.flags |= mergeKey
+		}
+		key = c.key(&c.scratch)
+	} else {
+		key = c.node()
+		c.convert(key, y, head, at)
+		if key.isCollection() && c.err == nil {
+			key = c.collectionKey(key)
+		}
+	}
+	i := skipTrivia(c.src, c.pos)
+	if byteAt(c.src, i) == ':' && (at.inFlow || !explicit || endsToken(c.src, i+1) && column(c.src, i) == at.indent) {
+		c.pos = i + 1
+	} else {
+		value.flags |= noColon
+	}
+	return key
+}
+
+// collectionKey stands in for a key that is itself a collection, as in an
+// unrendered template's {{ x }}. It is a string that holds the key's text.
+func (c *converter) collectionKey(key *Node) *Node {
+	if key.flags&sensitive != 0 {
+		c.failf(key, "a key that is %s may hold no anchor, alias or block scalar", key.kind)
+	}
+	return &Node{kind: Scalar, text: c.src[key.start:key.end]}
+}

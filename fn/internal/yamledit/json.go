@@ -1,0 +1,169 @@
+package yamledit
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+)
+
+var errNotJSON = errors.New("not JSON")
+
+// A jsonParser reads JSON, which the YAML parser does not quite: that refuses
+// surrogate pairs, some tabs, long keys, and values that follow one another.
+// It is also several times faster, and needs no memory beyond the result.
+type jsonParser struct {
+	arena
+	src   string
+	pos   int
+	line  int32
+	stack []*Node // the children of the open collections
+}
+
+// parseJSON reads JSON objects and arrays, with or without "---" between them.
+// Anything else is errNotJSON, and left to the YAML parser to accept or explain.
+func parseJSON(src string) ([]*Node, error) {
+	p := jsonParser{src: src, line: 1}
+	var docs []*Node
+	for {
+		switch next := p.peek(); {
+		case p.pos == len(src):
+			return docs, nil
+		case hasMarker(src, p.pos, "---"):
+			p.pos += len("---")
+		case next == '{' || next == '[':
+			doc, err := p.value(p.pos, 0)
+			if err != nil {
+				return nil, err
+			}
+			doc.flags |= strictJSON
+			docs = append(docs, doc)
+		default:
+			return nil, errNotJSON
+		}
+	}
+}
+
+// peek skips white space and returns the next byte, or 0 at the end.
+func (p *jsonParser) peek() byte {
+	for ; p.pos < len(p.src); p.pos++ {
+		switch c := p.src[p.pos]; {
+		case c == '\n', c == '\r' && byteAt(p.src, p.pos+1) != '\n':
+			p.line++
+		case c != ' ' && c != '\t' && c != '\r':
+			return c
+		}
+	}
+	return 0
+}
+
+func (p *jsonParser) accept(c byte) bool {
+	if p.peek() != c {
+		return false
+	}
+	p.pos++
+	return true
+}
+
+func (p *jsonParser) value(head, depth int) (*Node, error) {
+	switch {
+	case depth > maxDepth:
+		return nil, tooDeep(int(p.line))
+	case p.count > maxValues:
+		return nil, tooManyValues(int(p.line))
+	}
+	n := p.node()
+	n.head, n.slot = int32(head), int32(p.pos)
+	next := p.peek()
+	n.start, n.line = int32(p.pos), p.line
+	var err error
+	switch next {
+	case '{':
+		n.kind = Mapping
+		err = p.collection(n, '}', depth)
+	case '[':
+		n.kind = Sequence
+		err = p.collection(n, ']', depth)
+	case '"':
+		err = p.string(n)
+	default:
+		err = p.literal(n)
+	}
+	n.end = int32(p.pos)
+	return n, err
+}
+
+func (p *jsonParser) collection(n *Node, closer byte, depth int) error {
+	n.style = flowStyle
+	p.pos++
+	base := len(p.stack)
+	for !p.accept(closer) {
+		if len(p.stack) > base && !p.accept(',') {
+			return errNotJSON
+		}
+		p.peek()
+		head := p.pos
+		if n.kind == Mapping {
+			var key Node
+			if p.peek() != '"' || p.string(&key) != nil || !p.accept(':') {
+				return errNotJSON
+			}
+			p.stack = append(p.stack, p.key(&key))
+		}
+		value, err := p.value(head, depth+1)
+		if err != nil {
+			return err
+		}
+		p.stack = append(p.stack, value)
+	}
+	n.kids = p.children(len(p.stack) - base)
+	copy(n.kids, p.stack[base:])
+	p.stack = p.stack[:base]
+	return nil
+}
+
+func (p *jsonParser) string(n *Node) error {
+	n.kind, n.style = Scalar, doubleStyle
+	escaped := false
+	for i := p.pos + 1; i < len(p.src) && p.src[i] >= ' '; i++ {
+		switch p.src[i] {
+		case '\\':
+			escaped = true
+			i++
+		case '"':
+			raw := p.src[p.pos : i+1]
+			p.pos, n.text = i+1, raw[1:len(raw)-1]
+			if escaped {
+				var text string
+				if json.Unmarshal([]byte(raw), &text) != nil {
+					return errNotJSON
+				}
+				n.text = text
+			}
+			return nil
+		}
+	}
+	return errNotJSON
+}
+
+func (p *jsonParser) literal(n *Node) error {
+	start := p.pos
+	for p.pos < len(p.src) && (isWordByte(p.src[p.pos]) || strings.IndexByte("+-.", p.src[p.pos]) >= 0) {
+		p.pos++
+	}
+	n.kind, n.style, n.text = Scalar, plainStyle, p.src[start:p.pos]
+	switch {
+	case n.text == "null":
+		n.kind = Null
+	case n.text == "true" || n.text == "false":
+		n.typ = boolType
+	case isJSONNumber(n.text):
+		n.typ = numberType
+	default:
+		return errNotJSON
+	}
+	return nil
+}
+
+func isJSONNumber(s string) bool {
+	return s != "" && (s[0] == '-' || '0' <= s[0] && s[0] <= '9') && json.Valid([]byte(s))
+}

@@ -1,0 +1,66 @@
+package yamledit
+
+// A layout is a document's habits of indentation. An unknown one is negative.
+type layout struct {
+	indent   int // from a key to the keys of its value
+	sequence int // from a key to the dashes of its value
+	dash     int // from a dash to the keys of its element
+}
+
+var (
+	defaultLayout = layout{indent: 2, sequence: 0, dash: 2}
+	unknownLayout = layout{-1, -1, -1}
+)
+
+// inner returns the column for the content of value, in an entry at indent.
+func (l layout) inner(indent int, inSequence bool, value *Node) int {
+	switch {
+	case inSequence:
+		return indent + l.dash
+	case value.kind == Sequence:
+		return indent + l.sequence
+	}
+	return indent + l.indent
+}
+
+// or fills the habits that l lacks from other.
+func (l layout) or(other layout) layout {
+	if l.indent < 0 {
+		l.indent = other.indent
+	}
+	if l.sequence < 0 {
+		l.sequence = other.sequence
+	}
+	if l.dash < 0 {
+		l.dash = other.dash
+	}
+	return l
+}
+
+// learn takes each unknown habit from its first example in n. What is written
+// by those habits agrees with them, so a later edit learns the same.
+func (l *layout) learn(src string, n *Node) {
+	if n.style != blockStyle {
+		return
+	}
+	for i := 0; i < n.entries() && min(l.indent, l.sequence, l.dash) < 0; i++ {
+		value := n.entry(i)
+		if value.style != blockStyle {
+			continue
+		}
+		seen := unknownLayout
+		step := column(src, int(value.start)) - column(src, int(value.head))
+		switch {
+		case n.kind == Sequence:
+			if !hasBreak(src[value.head:value.start]) {
+				seen.dash = step
+			}
+		case value.kind == Sequence:
+			seen.sequence = step
+		case step > 0:
+			seen.indent = step
+		}
+		*l = l.or(seen)
+		l.learn(src, value)
+	}
+}

@@ -1,0 +1,115 @@
+package yamledit
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+)
+
+// A Stream is parsed text: YAML documents, or JSON values.
+type Stream struct {
+	src     string
+	charset charset
+	docs    []*Node
+}
+
+// Parse reads a YAML or JSON stream in UTF-8 or UTF-16. It does not keep data.
+func Parse(data []byte) (*Stream, error) {
+	if len(data) > MaxInput {
+		return nil, fmt.Errorf("the input is larger than %d MiB", MaxInput>>20)
+	}
+	src, charset, err := decodeText(data)
+	if err != nil {
+		return nil, err
+	}
+	docs, err := parseText(src, pieceSize)
+	if err != nil {
+		return nil, err
+	}
+	return &Stream{src: src, charset: charset, docs: docs}, nil
+}
+
+// Docs returns the documents that are not empty, in order. The caller must not
+// modify the slice.
+func (s *Stream) Docs() []*Node { return slices.Clip(s.docs) }
+
+// parseText returns the documents of src, read in pieces of about size bytes.
+func parseText(src string, size int) ([]*Node, error) {
+	docs, err := parseJSON(src)
+	if !errors.Is(err, errNotJSON) {
+		return docs, err
+	}
+	docs, err = parseYAML(src, size)
+	return slices.DeleteFunc(docs, func(n *Node) bool { return n.kind == Null && n.start == n.end }), err
+}
+
+// parsePiece parses src[at.start:at.end], which follows the given number of
+// lines, as a YAML stream of its own.
+func parsePiece(src string, at extent, lines int, used *budget) (docs []*Node, err error) {
+	text := src[at.start:at.end]
+	if err := checkPiece(text, lines+1); err != nil {
+		return nil, err
+	}
+	c := converter{src: src[:at.end], pos: at.start, lines: lines, used: used, hasMarks: strings.Contains(text, markComment)}
+	dec := yaml.NewDecoder(strings.NewReader(text))
+	for {
+		doc, err := decodeNext(dec)
+		if errors.Is(err, io.EOF) {
+			return docs, nil
+		}
+		if err != nil {
+			return nil, syntaxError(err, text, lines)
+		}
+		root, err := c.document(doc)
+		if err != nil {
+			return nil, err
+		}
+		docs = append(docs, root)
+	}
+}
+
+// decodeNext reads one document. The library lets its internal errors panic.
+func decodeNext(dec *yaml.Decoder) (doc *yaml.Node, err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			err = fmt.Errorf("the YAML parser failed: %v", r)
+		}
+	}()
+	doc = new(yaml.Node)
+	return doc, dec.Decode(doc)
+}
+
+var (
+	libraryError  = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
+	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced$`)
+	// The library counts lines from 0 for these errors, and from 1 for the rest.
+	grammarError = regexp.MustCompile(`^did not find expected (key|node content|'-' indicator|',' or|<document start>)|^found (undefined tag|duplicate %|incompatible YAML)`)
+)
+
+// syntaxError rewords the library's error so that it always names a line.
+func syntaxError(err error, text string, lines int) error {
+	m := libraryError.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(m[1])
+	cause := m[2]
+	switch anchor := unknownAnchor.FindStringSubmatch(cause); {
+	case anchor != nil:
+		line = 1 + countBreaks(text[:max(0, strings.Index(text, "*"+anchor[1]))])
+		cause = fmt.Sprintf("alias *%.40s has no anchor before it", anchor[1])
+	case strings.HasPrefix(cause, "control characters"):
+		i := firstRune(text, func(r rune, _ int) bool {
+			return !printable(r) && !strings.ContainsRune("\t\r\n\u0085\u2028\u2029\uFEFF", r)
+		})
+		line = 1 + countBreaks(text[:i])
+	case strings.HasPrefix(cause, "exceeded max depth"):
+		return tooDeep(lines + max(line, 1))
+	case grammarError.MatchString(cause):
+		line++
+	}
+	return fmt.Errorf("line %d: %s", lines+max(line, 1), cause)
+}

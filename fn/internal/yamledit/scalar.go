@@ -1,0 +1,184 @@
+package yamledit
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+func spellsNull(s string) bool {
+	return s == "" || s == "~" || s == "null" || s == "Null" || s == "NULL"
+}
+
+// canonical returns one spelling for all scalars of the same type and value.
+func (n *Node) canonical() string {
+	switch n.typ {
+	case boolType:
+		return strings.ToLower(n.text)
+	case numberType:
+		if s, ok := canonicalNumber(n.text); ok {
+			return s
+		}
+	}
+	return n.text
+}
+
+func canonicalNumber(s string) (string, bool) {
+	s = strings.ReplaceAll(s, "_", "")
+	if i, err := strconv.ParseInt(s, 0, 64); err == nil {
+		return strconv.FormatInt(i, 10), true
+	}
+	if u, err := strconv.ParseUint(s, 0, 64); err == nil {
+		return strconv.FormatUint(u, 10), true
+	}
+	switch s = strings.ToLower(strings.TrimPrefix(s, "+")); s {
+	case ".inf", "-.inf", ".nan":
+		return s, true
+	}
+	f, err := strconv.ParseFloat(s, 64)
+	switch {
+	case err != nil || math.IsInf(f, 0) || math.IsNaN(f):
+		return "", false
+	case f == math.Trunc(f) && math.Abs(f) < 1<<63:
+		return strconv.FormatInt(int64(f), 10), true
+	}
+	return strconv.FormatFloat(f, 'g', -1, 64), true
+}
+
+// numberOrDate covers, generously, the integers, floats, sexagesimals and
+// timestamps of YAML 1.1 and 1.2, once underscores are removed.
+var numberOrDate = regexp.MustCompile(`^(?i:` +
+	`[-+]?(0x[0-9a-f]*|0[ob][-+]?[0-7]*|\.inf|\.nan|[0-9]*(:[0-9]+)*(\.[0-9]*)?(e[-+]?[0-9]+)?)` +
+	`|[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}([t ].*)?)$`)
+
+// ambiguous reports whether some YAML reader would take s, unquoted, for
+// something other than a string.
+func ambiguous(s string) bool {
+	if s == "" {
+		return true
+	}
+	if len(s) <= len("false") {
+		switch strings.ToLower(s) {
+		case "y", "n", "yes", "no", "on", "off", "true", "false", "null", "~", "<<", "=":
+			return true
+		}
+	}
+	return strings.IndexByte("+-.0123456789", s[0]) >= 0 && numberOrDate.MatchString(strings.ReplaceAll(s, "_", ""))
+}
+
+// printable reports whether r may stand for itself within a line.
+func printable(r rune) bool {
+	if r < utf8.RuneSelf {
+		return r >= ' ' && r != 0x7F
+	}
+	return r >= 0xA0 && r != '\u2028' && r != '\u2029' && r != '\uFEFF' && r != '\uFFFE' && r != '\uFFFF'
+}
+
+func allPrintable(s string) bool {
+	for _, r := range s {
+		if !printable(r) {
+			return false
+		}
+	}
+	return true
+}
+
+// fitsPlain reports whether s, unquoted, is read as one scalar with that text.
+func fitsPlain(s string, inFlow bool) bool {
+	switch {
+	case s == "" || s == "-" || !allPrintable(s),
+		strings.IndexByte(" ?:,[]{}#&*!|>'\"%@`", s[0]) >= 0,
+		strings.HasPrefix(s, "- ") || strings.HasPrefix(s, "---") || strings.HasPrefix(s, "..."),
+		strings.HasSuffix(s, " ") || strings.HasSuffix(s, ":"),
+		strings.Contains(s, ": ") || strings.Contains(s, " #"):
+		return false
+	}
+	return !inFlow || !strings.ContainsAny(s, ",?[]{}")
+}
+
+// fitsBlock reports whether s has only characters that a block scalar can hold.
+func fitsBlock(s string) bool {
+	for _, r := range s {
+		if !printable(r) && r != '\n' && r != '\t' {
+			return false
+		}
+	}
+	return true
+}
+
+// fitsLiteral reports whether s can be a literal block that needs neither an
+// indentation indicator nor blank lines after it.
+func fitsLiteral(s string) bool {
+	return s != "" && !isBlank(s[0]) && s[0] != '\n' && !strings.HasSuffix(s, "\n\n") && fitsBlock(s)
+}
+
+// spell writes a scalar or a null on one line. A string keeps the quotes of the
+// given style if it can, and otherwise gets them only if it needs them.
+func spell(n *Node, like style, inFlow bool) string {
+	switch {
+	case n.kind == Null && n.text == "" && inFlow:
+		return "null"
+	case !n.IsString():
+		return n.text
+	case like == doubleStyle:
+		return quote(n.text)
+	case like == singleStyle && allPrintable(n.text):
+		return "'" + strings.ReplaceAll(n.text, "'", "''") + "'"
+	case !fitsPlain(n.text, inFlow):
+		return quote(n.text)
+	case n.style == plainStyle && n.syntax().tag == "" && n.text != "<<":
+		// The author's bare "yes" is a boolean to Kubernetes, and so must its copy be.
+		return n.text
+	case ambiguous(n.text):
+		return quote(n.text)
+	}
+	return n.text
+}
+
+// quote returns s in double quotes, valid as both YAML and JSON.
+func quote(s string) string { return `"` + escape(s) + `"` }
+
+func escape(s string) string {
+	var b strings.Builder
+	b.Grow(len(s))
+	for _, r := range s {
+		switch {
+		case r == '"' || r == '\\':
+			b.WriteByte('\\')
+			b.WriteRune(r)
+		case r == '\n':
+			b.WriteString(`\n`)
+		case r == '\r':
+			b.WriteString(`\r`)
+		case r == '\t':
+			b.WriteString(`\t`)
+		case printable(r):
+			b.WriteRune(r)
+		default:
+			fmt.Fprintf(&b, `\u%04x`, r)
+		}
+	}
+	return b.String()
+}
+
+// spellJSON writes a scalar or a null as JSON. Infinity and NaN, which JSON
+// lacks, become strings.
+func spellJSON(n *Node) string {
+	switch {
+	case n.kind == Null:
+		return "null"
+	case n.typ == boolType:
+		return n.canonical()
+	case n.typ == numberType:
+		if isJSONNumber(n.text) {
+			return n.text
+		}
+		if s := n.canonical(); isJSONNumber(s) {
+			return s
+		}
+	}
+	return quote(n.text)
+}

@@ -1,0 +1,115 @@
+package yamledit
+
+// A span locates a parsed value in the text of its stream:
+//
+//	key: &anchor   value
+//	^head       ^slot   ^end
+//	               ^start
+//
+// For an element of a block sequence, head is the dash. An empty null has no
+// width, and a block collection runs from its first entry to its last value.
+type span struct {
+	head, slot, start, end int32
+}
+
+// An extent is a range of bytes.
+type extent struct {
+	start, end int
+}
+
+// style is how a parsed node is written.
+type style uint8
+
+const (
+	madeStyle style = iota
+	plainStyle
+	singleStyle
+	doubleStyle
+	literalStyle
+	foldedStyle
+	aliasStyle
+	blockStyle
+	flowStyle
+	pairStyle // a mapping without braces in a flow sequence: [key: value]
+)
+
+type flags uint8
+
+const (
+	// sensitive is set where a subtree's meaning depends on text outside it, or
+	// the reverse, so that Render must visit it even if it is unchanged. That
+	// goes for anchors, aliases, marks and block scalars.
+	sensitive flags = 1 << iota
+	// noColon is set on the null of a key that stands alone: {key}.
+	noColon
+	// mergeKey is set on the key "<<" where it merges.
+	mergeKey
+	// strictJSON is set on the root of a document that is valid JSON.
+	strictJSON
+)
+
+// props holds the syntax that few nodes have.
+type props struct {
+	anchor string
+	alias  string // the anchor that an alias refers to
+	target *Node  // the anchored node behind an alias, or behind a marked copy of one
+	tag    string // an explicit tag, as written
+	tagAt  extent
+	mark   mark
+	markAt extent
+	// written is a merging mapping's keys and values as they stand in the text.
+	written []*Node
+}
+
+// syntax returns the node's props, or zero ones.
+func (n *Node) syntax() props {
+	if n.props == nil {
+		return props{}
+	}
+	return *n.props
+}
+
+// ensureProps returns the props of a node that is still being parsed.
+func (n *Node) ensureProps() *props {
+	if n.props == nil {
+		n.props = new(props)
+	}
+	return n.props
+}
+
+// written returns the children that stand in a parsed node's own text.
+func (n *Node) written() []*Node {
+	switch {
+	case n.style == aliasStyle:
+		return nil
+	case n.props != nil && n.props.written != nil:
+		return n.props.written
+	}
+	return n.kids
+}
+
+// entry returns the value of the i-th entry in a parsed collection's text.
+func (n *Node) entry(i int) *Node {
+	if n.kind == Mapping {
+		return n.written()[2*i+1]
+	}
+	return n.kids[i]
+}
+
+// entries returns the number of entries in a parsed collection's text.
+func (n *Node) entries() int {
+	if n.kind == Mapping {
+		return len(n.written()) / 2
+	}
+	return len(n.written())
+}
+
+func (n *Node) isBlockScalar() bool { return n.style == literalStyle || n.style == foldedStyle }
+
+// unaliased returns the anchored node behind an alias, and otherwise n.
+func (n *Node) unaliased() *Node {
+	if n.style == aliasStyle {
+		return n.props.target
+	}
+	return n
+}
