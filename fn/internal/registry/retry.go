@@ -1,0 +1,159 @@
+package registry
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"net/http"
+	"sync"
+	"time"
+)
+
+const (
+	// dialTimeout leaves time for a second name server after a silent first.
+	dialTimeout    = 7 * time.Second
+	attemptTimeout = 15 * time.Second
+
+	minBackoff = 200 * time.Millisecond
+	maxBackoff = 2 * time.Second
+)
+
+// service tracks the health of a registry or of its token service.
+//
+// Patience is spent by the service, not by each request. Once it has failed for
+// longer than the fault deserves, each request gets a single attempt, or none
+// if attempts are timing out. So a dead host costs one wait, however many
+// images it holds.
+type service struct {
+	name string // for messages
+
+	mu           sync.Mutex
+	answered     bool      // whether it has ever sent a reply
+	lastSuccess  time.Time // zero if none
+	trouble      *Error    // the latest failure, if nothing has succeeded since
+	failingSince time.Time // when the trouble began
+	pausing      bool      // whether the trouble came with a Retry-After
+	shunnedUntil time.Time // until when it gets no attempts
+}
+
+// attempt is one try at a request.
+type attempt func(context.Context) (*reply, error)
+
+// retry repeats try until its reply is final or patience runs out.
+func (h *host) retry(ctx context.Context, s *service, try attempt) (*reply, error) {
+	began := time.Now()
+	for backoff := minBackoff; ; backoff = min(2*backoff, maxBackoff) {
+		wait := backoff/2 + rand.N(backoff/2) //nolint:gosec // jitter needs no secrecy
+		rep, err := h.tryOnce(ctx, s, try, wait)
+		f, ok := errors.AsType[*fault](err)
+		if !ok {
+			return rep, err
+		}
+		if !s.fail(f, began) {
+			return nil, f.failure
+		}
+		if err := sleep(ctx, wait); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// tryOnce makes one attempt when the throttle allows. A failure that may pass
+// is a *fault. A 429 pauses the host for at least minPause.
+func (h *host) tryOnce(ctx context.Context, s *service, try attempt, minPause time.Duration) (*reply, error) {
+	if err := h.throttle.acquire(ctx); err != nil {
+		return nil, err
+	}
+	defer h.throttle.release()
+	if err := s.shunned(); err != nil {
+		return nil, err
+	}
+
+	attemptCtx, cancel := context.WithTimeout(ctx, attemptTimeout)
+	defer cancel()
+	rep, err := try(attemptCtx)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return nil, ctx.Err()
+	case isA[*Error](err):
+		return nil, err
+	case err != nil:
+		return nil, h.networkFault(s, err)
+	}
+
+	f := statusFault(s, rep)
+	// A 401 may come from a front end whose back end is still down.
+	s.replied(f == nil && rep.status != http.StatusUnauthorized)
+	if f == nil {
+		return rep, nil
+	}
+	if f.asked || rep.status == http.StatusTooManyRequests {
+		h.throttle.pause(max(f.pause, minPause), f.failure)
+	}
+	return nil, f
+}
+
+func (s *service) replied(success bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.answered = true
+	if success {
+		s.lastSuccess, s.trouble = time.Now(), nil
+	}
+}
+
+// fail records a fault of a request that began at the given time, and reports
+// whether to try again.
+func (s *service) fail(f *fault, began time.Time) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	now := time.Now()
+	// A pause that the service asked for does not count against its next fault.
+	if s.trouble == nil || s.pausing && !f.asked {
+		// Time spent on the failed attempt counts only against a service that
+		// never answered. Any other gets a second try after a time-out.
+		s.failingSince = began
+		if s.answered {
+			s.failingSince = now
+		}
+	}
+	s.trouble, s.pausing = f.failure, f.asked
+	if now.Sub(s.failingSince) < f.patience {
+		return true
+	}
+	if f.slow && !s.lastSuccess.After(began) {
+		s.shunnedUntil = now.Add(outagePatience)
+	}
+	return false
+}
+
+// shunned returns the service's trouble while it is not worth waiting for.
+func (s *service) shunned() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.trouble != nil && time.Now().Before(s.shunnedUntil) {
+		return s.trouble
+	}
+	return nil
+}
+
+func (s *service) currentTrouble() *Error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.trouble
+}
+
+func (s *service) hasAnswered() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.answered
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

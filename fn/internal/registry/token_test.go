@@ -1,0 +1,151 @@
+package registry
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+
+	"berth.fn/berth/tests/testregistry"
+)
+
+func TestTokensAreReusedAndRenewed(t *testing.T) {
+	reg := start(t, testregistry.Options{OnDemand: true, Tokens: testregistry.MultiScope})
+	c, reqs := machine{}.client(t), images(reg.Host(), 3)
+	wantResolved(t, c.Resolve(t.Context(), reqs))
+	if _, found, err := c.Repository(reqs[1].Repository, nil).Manifest(t.Context(), "v1"); !found {
+		t.Fatalf("Manifest: not found, %v", err)
+	}
+	if n := reg.Counts(); n.Ping != 1 || n.Token != 1 {
+		t.Errorf("got %+v, want one ping and one token", n)
+	}
+	reg.ExpireTokens()
+	wantResolved(t, c.Resolve(t.Context(), reqs))
+}
+
+func TestTokenURLsAreShort(t *testing.T) {
+	reg := start(t, testregistry.Options{OnDemand: true, Tokens: testregistry.MultiScope,
+		Middleware: on("/token", func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			if len(r.RequestURI) > 2000 {
+				t.Errorf("got a URL of %d bytes", len(r.RequestURI))
+			}
+			next.ServeHTTP(w, r)
+		})})
+	reqs := images(reg.Host()+strings.Repeat("/deep", 40), 40)
+	wantResolved(t, machine{}.client(t).Resolve(t.Context(), reqs))
+}
+
+func TestSharedTokenIsNotTrustedWithA404(t *testing.T) {
+	reg := start(t, testregistry.Options{OnDemand: true, Tokens: testregistry.FirstScopeOnly,
+		Middleware: on("/manifests/", func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			rec := httptest.NewRecorder()
+			if next.ServeHTTP(rec, r); rec.Code == http.StatusUnauthorized {
+				http.NotFound(w, r)
+				return
+			}
+			next.ServeHTTP(w, r)
+		})})
+	wantResolved(t, machine{}.client(t).Resolve(t.Context(), images(reg.Host(), 5)))
+}
+
+func TestOneDeniedScopeSparesItsBatch(t *testing.T) {
+	reg := start(t, testregistry.Options{OnDemand: true, Tokens: testregistry.MultiScope,
+		Middleware: on("/token", func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			if strings.Contains(r.URL.RawQuery, "app-29") {
+				http.Error(w, "denied", http.StatusForbidden)
+				return
+			}
+			next.ServeHTTP(w, r)
+		})})
+	got := machine{}.client(t).Resolve(t.Context(), images(reg.Host(), 30))
+	wantResolved(t, got[:29])
+	wantError(t, got[29].Err, Unauthorized, "may not exist or may need credentials", "no credentials were found")
+}
+
+func TestChallengeAfterAnOpenPing(t *testing.T) {
+	reg := start(t, testregistry.Options{OnDemand: true, Tokens: testregistry.MultiScope, Username: username, Password: password,
+		Middleware: on("/", func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			if r.URL.Path != "/v2/" {
+				next.ServeHTTP(w, r)
+			}
+		})})
+	c := machine{env: map[string]string{"DOCKER_AUTH_CONFIG": login(reg.Host(), password)}}.client(t)
+	wantResolved(t, c.Resolve(t.Context(), images(reg.Host(), 3)))
+}
+
+func TestIdentityTokenAtASeparateService(t *testing.T) {
+	realm := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.PostFormValue("refresh_token") != password || r.PostFormValue("scope") != "repository:app:pull" {
+			w.WriteHeader(http.StatusBadRequest)
+			return
+		}
+		_, _ = fmt.Fprint(w, `{"access_token":"granted"}`)
+	})
+	reg := start(t, testregistry.Options{Middleware: on("/", func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if r.Header.Get("Authorization") == "Bearer granted" {
+			next.ServeHTTP(w, r)
+			return
+		}
+		challenge(`Bearer realm="http://`+realm+`/"`)(w, r, next)
+	})})
+	want := reg.Push("app:v1", 1)
+	for _, entry := range []string{`{"identitytoken":"` + password + `"}`, `{"registrytoken":"granted"}`} {
+		config := fmt.Sprintf(`{"auths":{%q:%s}}`, reg.Host(), entry)
+		wantDigest(t, resolve(t, machine{}.client(t), reg.Host()+"/app", "v1", config), want)
+	}
+}
+
+func challenge(value string) interceptor {
+	return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		w.Header().Set("WWW-Authenticate", value)
+		w.WriteHeader(http.StatusUnauthorized)
+	}
+}
+
+func TestBadTokenServices(t *testing.T) {
+	body := func(s string) interceptor {
+		return func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { _, _ = fmt.Fprint(w, s) }
+	}
+	plain := serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the plain token service was asked") })
+	for name, tc := range map[string]struct {
+		path  string
+		fault interceptor
+		want  string
+	}{
+		"echo":           {"/token", body(`{"you sent":"` + password + `"}`), "no usable token"},
+		"web page":       {"/token", body("<html>"), "no usable token"},
+		"newline":        {"/token", body(`{"token":"a\nb"}`), "no usable token"},
+		"no realm":       {"/v2/", challenge("Bearer"), "no token service"},
+		"plain realm":    {"/v2/", challenge(`Bearer realm="http://` + plain + `"`), "without HTTPS"},
+		"loopback realm": {"/v2/", challenge(`Bearer realm="https://` + plain + `"`), "private address"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			reg := start(t, testregistry.Options{TLS: true, Tokens: testregistry.MultiScope, Middleware: on(tc.path, tc.fault)})
+			c := machine{routes: map[string]string{"registry.test:443": reg.Host()}}.client(t, Host{Name: "registry.test", CABundle: reg.CA()})
+			wantError(t, resolve(t, c, "registry.test/app", "v1", login("registry.test", password)).Err, InvalidResponse, tc.want)
+		})
+	}
+}
+
+func TestChallengeParsing(t *testing.T) {
+	type params = map[string]string
+	for header, want := range map[string]*transport.Challenge{
+		``:                    nil,
+		`Negotiate`:           nil,
+		`BASIC realm="a \"b"`: {Scheme: basic, Parameters: params{"realm": `a "b`}},
+		`Bearer realm="https://a/t?x=1", Service=a.io,scope="repository:b:pull,push"`: {
+			Scheme: bearer, Parameters: params{"realm": "https://a/t?x=1", "service": "a.io", "scope": "repository:b:pull,push"},
+		},
+		`Negotiate abc==, Basic realm="x", Bearer realm="y", Basic realm="z"`: {Scheme: bearer, Parameters: params{"realm": "y"}},
+	} {
+		rep := reply{status: http.StatusUnauthorized, header: http.Header{"Www-Authenticate": {header}}, url: &url.URL{}}
+		if diff := cmp.Diff(want, rep.challenge()); diff != "" {
+			t.Errorf("%s: (-want +got)\n%s", header, diff)
+		}
+	}
+}
