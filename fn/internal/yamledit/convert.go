@@ -341,6 +341,9 @@ func (c *converter) collection(n *Node, y *yaml.Node, at nesting) {
 		if err := n.resolveMerge(); err != nil {
 			c.fail(err)
 		}
+		if merged := len(n.kids) - len(n.written()); merged > 0 && c.used.aliased.Add(int64(merged/2)) > maxAliased {
+			c.fail(tooManyAliased(n.Line()))
+		}
 	}
 }
 

@@ -16,17 +16,19 @@ type jsonParser struct {
 	src   string
 	pos   int
 	line  int32
+	room  int     // how many values it may read
 	stack []*Node // the children of the open collections
 }
 
-// parseJSON reads JSON objects and arrays, with or without "---" between them.
-// Anything else is errNotJSON, and left to the YAML parser to accept or explain.
-func parseJSON(src string) ([]*Node, error) {
-	p := jsonParser{src: src, line: 1}
+// parseJSON is parsePiece for JSON objects and arrays, with or without "---"
+// between them. Anything else is errNotJSON, for the YAML parser to explain.
+func parseJSON(src string, at extent, lines int, used *budget) ([]*Node, error) {
+	p := jsonParser{src: src[:at.end], pos: at.start, line: int32(lines + 1), room: maxValues - int(used.values.Load())}
 	var docs []*Node
 	for {
 		switch next := p.peek(); {
-		case p.pos == len(src):
+		case p.pos == at.end:
+			used.values.Add(int64(p.count))
 			return docs, nil
 		case hasMarker(src, p.pos, "---"):
 			p.pos += len("---")
@@ -68,7 +70,7 @@ func (p *jsonParser) value(head, depth int) (*Node, error) {
 	switch {
 	case depth > maxDepth:
 		return nil, tooDeep(int(p.line))
-	case p.count > maxValues:
+	case p.count > p.room:
 		return nil, tooManyValues(int(p.line))
 	}
 	n := p.node()

@@ -41,17 +41,30 @@ func (s *Stream) Docs() []*Node { return slices.Clip(s.docs) }
 
 // parseText returns the documents of src, read in pieces of about size bytes.
 func parseText(src string, size int) ([]*Node, error) {
-	docs, err := parseJSON(src)
+	docs, err := parseJSON(src, extent{0, len(src)}, 0, new(budget))
 	if !errors.Is(err, errNotJSON) {
 		return docs, err
 	}
 	docs, err = parseYAML(src, size)
-	return slices.DeleteFunc(docs, func(n *Node) bool { return n.kind == Null && n.start == n.end }), err
+	if err != nil && strings.Contains(err.Error(), "escape") {
+		// Perhaps a JSON document among YAML ones has an escape that only JSON knows.
+		if apart, err := parseYAML(src, 1); err == nil {
+			return withoutEmpty(apart), nil
+		}
+	}
+	return withoutEmpty(docs), err
+}
+
+func withoutEmpty(docs []*Node) []*Node {
+	return slices.DeleteFunc(docs, func(n *Node) bool { return n.kind == Null && n.start == n.end })
 }
 
 // parsePiece parses src[at.start:at.end], which follows the given number of
-// lines, as a YAML stream of its own.
+// lines, as a stream of its own.
 func parsePiece(src string, at extent, lines int, used *budget) (docs []*Node, err error) {
+	if docs, err := parseJSON(src, at, lines, used); !errors.Is(err, errNotJSON) {
+		return docs, err
+	}
 	text := src[at.start:at.end]
 	if err := checkPiece(text, lines+1); err != nil {
 		return nil, err

@@ -1,18 +1,214 @@
 package yamledit
 
-import "slices"
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+)
 
-type placedBlock struct {
-	extent
-	parent     int
-	finalBreak bool
-	text       string
-}
-
-// Render returns the stream's bytes with its documents changed to docs.
+// Render returns the stream's bytes with its documents changed to docs, which
+// has one for each of Docs. If all are Equal to those, no byte changes.
 func (s *Stream) Render(docs []*Node) ([]byte, error) {
+	if len(docs) != len(s.docs) || slices.Contains(docs, nil) {
+		return nil, fmt.Errorf("rendering needs each of the stream's %d documents", len(s.docs))
+	}
 	if slices.EqualFunc(s.docs, docs, Equal) {
 		return s.charset.encode(s.src), nil
 	}
-	return Encode(docs...), nil
+	text, sure := s.splice(docs, (*renderer).value)
+	if !sure && !readsAs(text, docs) {
+		if text, _ = s.splice(docs, (*renderer).rewrite); !readsAs(text, docs) {
+			return nil, errors.New("the edited documents cannot be written in this stream's syntax")
+		}
+	}
+	return s.charset.encode(text), nil
 }
+
+func readsAs(text string, docs []*Node) bool {
+	got, err := parseText(text, pieceSize)
+	return err == nil && slices.EqualFunc(got, docs, Equal)
+}
+
+// splice applies edit to each document. It reports whether it met only common
+// syntax, for which the result needs no checking.
+func (s *Stream) splice(docs []*Node, edit func(r *renderer, old, want *Node, at place)) (text string, sure bool) {
+	r := renderer{src: s.src, anchors: make(map[string]*Node)}
+	r.out.Grow(len(s.src) + len(s.src)/2)
+	r.newline = "\n"
+	r.followLineEnd(0)
+	streamLayout := sync.OnceValue(func() layout {
+		l := unknownLayout
+		for _, doc := range s.docs {
+			l.learn(s.src, doc)
+		}
+		return l.or(defaultLayout)
+	})
+	for i, old := range s.docs {
+		r.layout = unknownLayout
+		r.layout.learn(s.src, old)
+		r.layout = r.layout.or(streamLayout())
+		r.strictJSON, r.serial = old.flags&strictJSON != 0, 0
+		edit(&r, old, docs[i], place{indent: -1, isRoot: true, format: flowFormat{json: r.strictJSON}})
+	}
+	r.copyTo(len(s.src))
+	return repairBlocks(r.out.String(), r.blocks), !r.unsure
+}
+
+// A renderer copies a stream's text from start to end, departing from it where
+// the wanted trees differ from the parsed ones. Text that it has not yet reached
+// is copied by the next copyTo, so leaving a value alone takes no action.
+type renderer struct {
+	encoder
+	src        string
+	pos        int
+	anchors    map[string]*Node // what each anchor stands for at this point of the output
+	serial     int              // of the document's last mark in flow context
+	strictJSON bool
+	unsure     bool // rare syntax was edited
+}
+
+// A place is the context of a value.
+type place struct {
+	indent     int // the column of the enclosing block collection's entries
+	isRoot     bool
+	inSequence bool
+	inFlow     bool // also for keys, which must stay on their line
+	format     flowFormat
+}
+
+func (r *renderer) copyTo(pos int) {
+	if pos > r.pos {
+		r.write(r.src[r.pos:pos])
+		r.pos = pos
+	}
+}
+
+// cut leaves a range of the text out.
+func (r *renderer) cut(start, end int) {
+	r.copyTo(start)
+	r.pos = max(r.pos, end)
+}
+
+// lastByte returns the last byte written.
+func (r *renderer) lastByte() byte { return byteAt(r.out.String(), r.out.Len()-1) }
+
+// followLineEnd makes new lines end as the line that holds pos does.
+func (r *renderer) followLineEnd(pos int) {
+	end := lineEnd(r.src, pos)
+	if c := byteAt(r.src, end); c == '\n' || c == '\r' {
+		r.newline = r.src[end : end+breakAt(r.src, end)]
+	}
+}
+
+// rewrite encodes a document afresh, unless it can be left alone.
+func (r *renderer) rewrite(old, want *Node, at place) {
+	if old.flags&sensitive != 0 || !Equal(old, want) {
+		r.replace(old, want, at)
+	}
+}
+
+// value makes the text of old read as want.
+func (r *renderer) value(old, want *Node, at place) {
+	switch {
+	case old == want && old.flags&sensitive == 0:
+		return
+	case old.props == nil:
+		r.content(old, want, at)
+		return
+	}
+	p := old.props
+	if p.mark != "" && p.alias == "" && p.anchor == "" && Equal(r.anchors[string(p.mark)], want) {
+		r.restoreAlias(old, at)
+		return
+	}
+	if p.mark != "" && at.inFlow {
+		r.cut(p.markAt.start, p.markAt.end)
+		r.writeMarkAnchor(p.mark)
+	}
+	if p.anchor == "" {
+		r.content(old, want, at)
+		return
+	}
+	// Inside its own value an anchor stands for nothing, and may be defined anew.
+	open := new(Node)
+	r.anchors[p.anchor] = open
+	r.content(old, want, at)
+	if r.anchors[p.anchor] == open {
+		r.anchors[p.anchor] = want
+	}
+}
+
+func (r *renderer) writeMarkAnchor(m mark) {
+	r.serial++
+	anchor := m.anchor(r.serial)
+	delete(r.anchors, anchor[1:])
+	r.write(anchor)
+}
+
+// content is value for what follows the anchor.
+func (r *renderer) content(old, want *Node, at place) {
+	switch {
+	case old.style == aliasStyle:
+		if !Equal(r.anchors[old.props.alias], want) {
+			r.replace(old, want, at)
+		}
+	case old.kind != want.kind:
+		r.replace(old, want, at)
+	case old.isCollection():
+		r.collection(old, want, at)
+	case Equal(old, want):
+		if old.isBlockScalar() {
+			r.keepBlockScalar(old, at)
+		}
+	case !r.editString(old, want, at):
+		r.replace(old, want, at)
+	}
+}
+
+func (r *renderer) collection(old, want *Node, at place) {
+	inner := place{indent: at.indent, inSequence: old.kind == Sequence}
+	if old.style == blockStyle {
+		inner.indent = column(r.src, int(old.start))
+	} else {
+		inner.inFlow, inner.format = true, r.formatOf(old, at.format)
+	}
+	var steps []step
+	switch {
+	case old.kind == Sequence:
+		steps = planSequence(old, want)
+	case old.syntax().written == nil && sameKeys(old.kids, want.kids):
+		for i := range old.entries() {
+			r.keep(old, i, want.kids[2*i+1], inner)
+		}
+		return
+	default:
+		steps = r.planMapping(old, want, inner.indent)
+	}
+	switch {
+	case keepsShape(steps, old.entries()):
+		for _, s := range steps {
+			r.keep(old, s.index, s.value, inner)
+		}
+	case old.style == blockStyle && len(steps) > 0:
+		r.spliceBlock(old, steps, inner)
+	case old.style == flowStyle && int(old.end-old.start) > len("[]"):
+		r.spliceFlow(old, steps, inner)
+	default:
+		r.replace(old, want, at)
+	}
+}
+
+// keep renders the i-th entry of a collection, with the wanted value.
+func (r *renderer) keep(parent *Node, i int, want *Node, at place) {
+	if parent.kind == Mapping {
+		if key := parent.written()[2*i]; key.flags&sensitive != 0 {
+			r.unsure = true
+			r.value(key, key.unaliased(), place{indent: at.indent, inFlow: true})
+		}
+	}
+	r.value(parent.entry(i), want, at)
+}
+
+func hasComment(trivia string) bool { return strings.Contains(trivia, "#") }

@@ -1,0 +1,161 @@
+package yamledit
+
+import (
+	"cmp"
+	"strings"
+)
+
+// A flowGap is the text between an entry of a flow collection and what follows.
+type flowGap struct {
+	beforeComma string
+	comma       bool
+	comment     string // on the entry's line
+	rest        string
+}
+
+func (r *renderer) gapAfter(n *Node, i int) flowGap {
+	end := n.end - 1
+	if i+1 < n.entries() {
+		end = n.entry(i + 1).head
+	}
+	var g flowGap
+	text := r.src[n.entry(i).end:end]
+	if comma := skipTrivia(text, 0); comma < len(text) {
+		g.beforeComma, g.comma, text = text[:comma], true, text[comma+1:]
+	}
+	if byteAt(text, skipBlanks(text, 0)) == '#' {
+		g.comment = text[:lineEnd(text, 0)]
+	}
+	g.rest = text[len(g.comment):]
+	return g
+}
+
+// opening returns the text between a flow collection's bracket and its first
+// entry, or its other bracket.
+func (r *renderer) opening(n *Node) string {
+	if n.entries() == 0 {
+		return r.src[n.start+1 : n.end-1]
+	}
+	return r.src[n.start+1 : n.entry(0).head]
+}
+
+// separator returns the white space that a flow collection has after a comma: a
+// line break and an indentation, or blanks. It reports whether there is any
+// example to tell by.
+func (r *renderer) separator(n *Node) (string, bool) {
+	if n.entries() > 1 {
+		return lastLine(r.gapAfter(n, 0).rest), true
+	}
+	space := lastLine(r.opening(n))
+	return space, n.entries() == 1 && hasBreak(space)
+}
+
+// lastLine returns the last line of s with the break before it.
+func lastLine(s string) string { return s[endOfLineAbove(s, len(s)):] }
+
+// formatOf returns the format for values within the flow collection n.
+func (r *renderer) formatOf(n *Node, outer flowFormat) flowFormat {
+	f := flowFormat{json: outer.json, tight: outer.tight}
+	if n.entries() == 0 || n.style == pairStyle {
+		return f
+	}
+	if n.kind == Mapping {
+		first := n.entry(0)
+		f.json = n.written()[0].style == doubleStyle
+		f.tight = f.json && !endsToken(r.src, int(first.slot)) && first.props == nil
+	}
+	if space, ok := r.separator(n); ok && hasBreak(space) {
+		f.margin = space[breakAt(space, 0):]
+		if f.json || n.kind == Mapping {
+			closing := lastLine(r.gapAfter(n, n.entries()-1).rest)
+			if hasBreak(closing) {
+				f.step = strings.TrimPrefix(f.margin, closing[breakAt(closing, 0):])
+			}
+			f.step = cmp.Or(f.step, outer.step, "  ")
+		}
+	}
+	return f
+}
+
+// spliceFlow writes a flow collection whose entries come, go or move. An entry
+// takes along the white space before it and the comment after it.
+func (r *renderer) spliceFlow(old *Node, steps []step, at place) {
+	var closing flowGap
+	if n := old.entries(); n > 0 {
+		closing = r.gapAfter(old, n-1)
+	}
+	separator, ok := r.separator(old)
+	if !ok {
+		separator = at.format.space()
+	}
+	r.copyTo(int(old.start) + 1)
+	if opening := r.opening(old); len(steps) > 0 || closing.rest == "" || hasComment(opening) {
+		r.write(opening)
+	}
+
+	inComment := false
+	space := func(s string) {
+		if inComment && breakAt(s, 0) == 0 {
+			r.startLine(at.indent + 1)
+		}
+		r.write(s)
+	}
+	for i, s := range steps {
+		lead := separator
+		if s.index > 0 {
+			lead = r.gapAfter(old, s.index-1).rest
+		}
+		if i > 0 {
+			space(lead)
+		} else if hasComment(lead) {
+			r.write(lead)
+		}
+		gap := r.flowEntry(old, s, at)
+		comma := i < len(steps)-1 || closing.comma
+		if comma || hasComment(gap.beforeComma) {
+			r.write(gap.beforeComma)
+		}
+		if comma {
+			r.write(",")
+		}
+		if !comma && gap.comment != "" && gap.comment[0] == '#' {
+			r.write(" ")
+		}
+		r.write(gap.comment)
+		inComment = gap.comment != ""
+	}
+	if len(steps) > 0 || hasComment(closing.rest) {
+		space(closing.rest)
+	}
+	r.pos = int(old.end) - 1
+}
+
+// flowEntry writes one entry, and returns the gap that followed it before.
+func (r *renderer) flowEntry(parent *Node, s step, at place) flowGap {
+	if s.index == added {
+		r.flowKey(s.key, at.format)
+		if s.mark != "" {
+			r.writeMarkAnchor(s.mark)
+			r.write(" ")
+		}
+		r.flow(s.value, at.format)
+		return flowGap{}
+	}
+	old := parent.entry(s.index)
+	r.pos = int(old.head)
+	r.keep(parent, s.index, s.value, at)
+	r.copyTo(int(old.end))
+
+	// A comma must not touch a colon or a tag that has no value after it.
+	last := old
+	if old.style == pairStyle {
+		last = old.entry(0)
+	}
+	if last.start == last.end {
+		r.unsure = true
+		if r.lastByte() != ' ' && (last.flags&noColon == 0 || last.syntax().tag != "") && endsToken(r.src, r.pos) {
+			r.write(" ")
+		}
+	}
+	return r.gapAfter(parent, s.index)
+}

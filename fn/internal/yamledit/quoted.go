@@ -1,0 +1,154 @@
+package yamledit
+
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// editString changes a string within its text, where that holds more than the
+// value does: folds, escapes, indentation. It reports whether it could.
+func (r *renderer) editString(old, want *Node, at place) bool {
+	if !old.IsString() || !want.IsString() || old.syntax().tag != "" && !tagSuits(old.props.tag, old, want) {
+		return false
+	}
+	if old.isBlockScalar() {
+		return r.editBlockScalar(old, want.text, at)
+	}
+	start, end := int(old.start), int(old.end)
+	if old.style != plainStyle {
+		start, end = start+1, end-1
+	}
+	raw := r.src[start:max(start, end)]
+	if raw == old.text {
+		return false
+	}
+	folds := hasBreak(raw) && !r.strictJSON
+	if !folds && old.style != doubleStyle {
+		return false
+	}
+	if old.style == plainStyle && (ambiguous(want.text) || !fitsPlain(strings.ReplaceAll(want.text, "\n", " "), at.inFlow)) {
+		return false
+	}
+	for _, encode := range insertionEncoders(old.style, lastLine(raw)) {
+		edited, ok := spliceText(raw, old.text, want.text, old.style, encode)
+		if ok && (!folds || readsAs(r.src[old.start:start]+edited+r.src[end:old.end], []*Node{want})) {
+			r.cut(start, end)
+			r.write(edited)
+			return true
+		}
+	}
+	return false
+}
+
+// insertionEncoders returns the ways, best first, to write text into a scalar of
+// this style whose last line, with its line break, is the one given.
+func insertionEncoders(s style, last string) []func(string) string {
+	if s == doubleStyle {
+		// Beside a fold, a space survives only if it is escaped.
+		return []func(string) string{escape, func(text string) string {
+			return strings.ReplaceAll(escape(text), " ", `\ `)
+		}}
+	}
+	newline := last[:breakAt(last, 0)]
+	fold := last[:skipBlanks(last, len(newline))]
+	return []func(string) string{func(text string) string {
+		if s == singleStyle {
+			text = strings.ReplaceAll(text, "'", "''")
+		}
+		var b strings.Builder
+		for {
+			line, rest, found := strings.Cut(text, "\n")
+			if b.WriteString(line); !found {
+				return b.String()
+			}
+			text = strings.TrimLeft(rest, "\n")
+			b.WriteString(strings.Repeat(newline, 1+len(rest)-len(text)) + fold)
+		}
+	}}
+}
+
+// spliceText takes raw, which spells from in the given style, and makes the
+// changes to it that lead to to.
+func spliceText(raw, from, to string, s style, encode func(string) string) (string, bool) {
+	spelled, ok := locate(raw, from, s)
+	if !ok {
+		return "", false
+	}
+	var b strings.Builder
+	pos := 0
+	for _, h := range diffText(from, to) {
+		var cut extent
+		switch {
+		case h.old.start < h.old.end:
+			cut = extent{spelled[h.old.start].start, spelled[h.old.end-1].end}
+		case h.old.start > 0:
+			cut = extent{spelled[h.old.start-1].end, spelled[h.old.start-1].end}
+		}
+		if cut.start < pos {
+			return "", false
+		}
+		b.WriteString(raw[pos:cut.start])
+		b.WriteString(encode(to[h.new.start:h.new.end]))
+		pos = cut.end
+	}
+	return b.String() + raw[pos:], true
+}
+
+// locate returns for each byte of value the range of raw that spells it.
+func locate(raw, value string, s style) ([]extent, bool) {
+	spelled := make([]extent, 0, len(value))
+	// spell records that raw[start:end] spells the next n bytes.
+	spell := func(start, end, n int) {
+		for range n {
+			spelled = append(spelled, extent{start, end})
+		}
+	}
+	for i := 0; i < len(raw) && len(spelled) < len(value); {
+		rest := value[len(spelled):]
+		end, n := i+1, 1
+		switch {
+		case s == doubleStyle && raw[i] == '\\' && breakAt(raw, i+1) > 0:
+			end = skipWhite(raw, i+1)
+			n = countBreaks(raw[i:end]) - 1
+		case s == doubleStyle && raw[i] == '\\':
+			var r rune
+			r, n = utf8.DecodeRuneInString(rest)
+			end = i + escapeLength(byteAt(raw, i+1), r)
+		case s == singleStyle && raw[i] == '\'':
+			end = i + 2
+		case s == foldedStyle && breakAt(raw, i) > 0:
+			end = skipWhite(raw, i)
+		case s != foldedStyle && endsToken(raw, i):
+			if end = skipWhite(raw, i); !strings.HasPrefix(rest, raw[i:end]) || hasBreak(raw[i:end]) {
+				n = max(1, countBreaks(raw[i:end])-1)
+				break
+			}
+			for ; i < end-1; i++ {
+				spell(i, i+1, 1)
+			}
+		case raw[i] != rest[0]:
+			return nil, false
+		}
+		if end > len(raw) {
+			return nil, false
+		}
+		spell(i, end, n)
+		i = end
+	}
+	return spelled, len(spelled) == len(value)
+}
+
+// escapeLength returns the length of an escape that starts \c and stands for r.
+func escapeLength(c byte, r rune) int {
+	switch {
+	case c == 'x':
+		return len(`\x00`)
+	case c == 'U':
+		return len(`\U00000000`)
+	case c != 'u':
+		return len(`\n`)
+	case r > 0xFFFF:
+		return len(`\ud800\udc00`)
+	}
+	return len(`\u0000`)
+}

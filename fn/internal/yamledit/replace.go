@@ -1,0 +1,224 @@
+package yamledit
+
+import "strings"
+
+// replace writes want afresh in the place of old. The anchor and the comments on
+// the entry's first line stay. An alias leaves a mark.
+func (r *renderer) replace(old, want *Node, at place) {
+	p := old.syntax()
+	if p.tag != "" && !tagSuits(p.tag, old, want) {
+		r.dropTag(old)
+	}
+	if old.flags&noColon != 0 {
+		r.unsure = true
+		if r.copyTo(int(old.end)); !at.inFlow {
+			r.startLine(at.indent)
+		}
+		r.write(":")
+	}
+	if at.inFlow || at.isRoot {
+		r.replaceInline(old, want, at)
+		return
+	}
+
+	m := p.mark
+	if p.alias != "" {
+		m = mark(p.alias)
+	}
+	token := r.token(old, at)
+	r.followLineEnd(token.end)
+	inner := r.layout.inner(at.indent, at.inSequence, want)
+	// Moving to a line of its own loses a value's spacing, unless a mark keeps it.
+	gap := r.src[old.slot:token.start]
+	movable := gap == "" || gap == " " || m != ""
+	tag := ""
+	if p.tag == "" {
+		tag = customTag(want)
+	}
+	switch {
+	case needsBlock(want) && at.inSequence && movable && old.props == nil && old.flags&sensitive == 0 &&
+		lineEnd(r.src, token.end) == int(old.end):
+		r.cut(int(old.slot), token.end)
+		r.spaces(inner - at.indent - 1)
+		r.entries(want, inner)
+	case needsBlock(want) && movable:
+		r.swapToken(old, token, m.comment())
+		r.finishLine(old, token)
+		r.dropEntries(old)
+		r.copyTo(commentsBelow(r.src, r.pos, inner))
+		r.startLine(inner)
+		r.entries(want, inner)
+	case needsLiteral(want) && tag == "" && old.style != doubleStyle && old.style != singleStyle:
+		header := joinWords(literalHeader(want.text), m.comment())
+		start := r.swapToken(old, token, header)
+		r.finishLine(old, token)
+		r.literalBody(want.text, start, at.indent, inner)
+		r.dropEntries(old)
+	default:
+		r.swapToken(old, token, joinWords(tag, spellLike(old, want), m.comment()))
+		if old.style == blockStyle || old.isBlockScalar() {
+			r.finishLine(old, token)
+			r.dropEntries(old)
+		}
+	}
+}
+
+func joinWords(words ...string) string {
+	text := ""
+	for _, w := range words {
+		if text != "" && w != "" {
+			text += " "
+		}
+		text += w
+	}
+	return text
+}
+
+// spellLike writes want on one line in block context, quoted as old is.
+func spellLike(old, want *Node) string {
+	if !needsBlock(want) {
+		return spellInline(want, old.style, false)
+	}
+	var e encoder
+	e.flow(want, flowFormat{})
+	return e.out.String()
+}
+
+// tagSuits reports whether the tag of old may stay on want.
+func tagSuits(tag string, old, want *Node) bool {
+	if old.isCollection() {
+		return old.kind == want.kind
+	}
+	return old.IsString() && want.IsString() && (tag == "!!str" || skipName(tag, 1) == len(tag))
+}
+
+func (r *renderer) dropTag(old *Node) {
+	r.unsure = true
+	tag := old.props.tagAt
+	if byteAt(r.src, tag.start-1) == ' ' && tag.start >= 2 && !endsToken(r.src, tag.start-2) && endsToken(r.src, tag.end) {
+		tag.start--
+	}
+	r.cut(tag.start, tag.end)
+}
+
+// token returns the part of a value in block context that stands beside its key
+// or dash, mark included. For a collection on lines of its own, that is the mark
+// or nothing.
+func (r *renderer) token(n *Node, at place) extent {
+	token := extent{int(n.start), int(n.end)}
+	p := n.syntax()
+	switch {
+	case n.isBlockScalar():
+		token.end = scanBlockScalar(r.src, token.start, at.indent).header
+	case n.style != blockStyle:
+	case p.mark != "":
+		token.start = p.markAt.start
+	case r.hasOwnLines(n):
+		token = extent{int(n.slot), int(n.slot)}
+	default:
+		token.start = int(n.slot)
+	}
+	if p.mark != "" {
+		token.end = p.markAt.end
+	}
+	return token
+}
+
+// hasOwnLines reports whether n is a block collection that starts a line.
+func (r *renderer) hasOwnLines(n *Node) bool {
+	return n.style == blockStyle && hasBreak(r.src[n.slot:n.start])
+}
+
+// swapToken puts text in the place of token, and returns where it is in the output.
+func (r *renderer) swapToken(old *Node, token extent, text string) int {
+	if gap := r.src[old.slot:token.start]; text == "" && !hasComment(gap) {
+		token.start = int(old.slot)
+	}
+	r.cut(token.start, token.end)
+	if text != "" && token.start == int(old.slot) {
+		r.write(" ")
+	}
+	start := r.out.Len()
+	r.write(text)
+	r.keepCommentApart()
+	return start
+}
+
+// keepCommentApart separates a comment that touched a closing quote or bracket
+// from what has taken their place.
+func (r *renderer) keepCommentApart() {
+	if byteAt(r.src, r.pos) == '#' {
+		r.write(" ")
+	}
+}
+
+// finishLine copies the rest of the token's line, and drops a block scalar's body.
+func (r *renderer) finishLine(old *Node, token extent) {
+	r.copyTo(lineEnd(r.src, token.end))
+	if old.isBlockScalar() {
+		r.pos = max(r.pos, int(old.end))
+	}
+}
+
+// dropEntries drops a block collection's own lines, but not the comments above.
+func (r *renderer) dropEntries(old *Node) {
+	if r.hasOwnLines(old) {
+		r.cut(endOfLineAbove(r.src, int(old.start)), lineEnd(r.src, int(old.end)))
+	}
+}
+
+// replaceInline is replace for flow context, keys and roots.
+func (r *renderer) replaceInline(old, want *Node, at place) {
+	r.cut(int(old.start), int(old.end))
+	if old.start == old.end && r.lastByte() != ' ' {
+		r.write(" ")
+	}
+	if at.isRoot {
+		r.unsure = true
+	}
+	if old.style == aliasStyle {
+		r.writeMarkAnchor(mark(old.props.alias))
+		r.write(" ")
+	}
+	switch {
+	case old.style == blockStyle:
+		r.root(want, column(r.src, int(old.start)))
+	case old.IsString() && want.IsString() && old.style != aliasStyle:
+		r.write(spell(want.unaliased(), old.style, true))
+	case want.kind == Null && want.text == "" && r.mayBeEmpty(old, at):
+		r.unsure = true
+	case old.syntax().tag != "" && customTag(want) != "":
+		r.write(spellInline(want, madeStyle, true))
+	default:
+		r.flow(want, at.format)
+	}
+	r.keepCommentApart()
+}
+
+// mayBeEmpty reports whether a null in the place of old needs no text: {key: }.
+func (r *renderer) mayBeEmpty(old *Node, at place) bool {
+	return !r.strictJSON && !at.isRoot && !at.inSequence && old.props == nil && strings.HasSuffix(r.out.String(), ": ")
+}
+
+// restoreAlias puts the alias back that a marked value was copied from.
+func (r *renderer) restoreAlias(old *Node, at place) {
+	p := old.props
+	alias := "*" + string(p.mark)
+	if at.inFlow {
+		start := p.markAt.start
+		if p.tag != "" {
+			start = min(start, p.tagAt.start)
+		}
+		r.cut(start, int(old.end))
+		r.write(alias)
+		r.keepCommentApart()
+		return
+	}
+	if p.tag != "" {
+		r.dropTag(old)
+	}
+	token := r.token(old, at)
+	r.swapToken(old, token, alias)
+	r.finishLine(old, token)
+	r.dropEntries(old)
+}
