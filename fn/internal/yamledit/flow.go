@@ -66,13 +66,11 @@ func (r *renderer) formatOf(n *Node, outer flowFormat) flowFormat {
 	}
 	if space, ok := r.separator(n); ok && hasBreak(space) {
 		f.margin = space[breakAt(space, 0):]
-		if f.json || n.kind == Mapping {
-			closing := lastLine(r.gapAfter(n, n.entries()-1).rest)
-			if hasBreak(closing) {
-				f.step = strings.TrimPrefix(f.margin, closing[breakAt(closing, 0):])
-			}
-			f.step = cmp.Or(f.step, outer.step, "  ")
+		closing := lastLine(r.gapAfter(n, n.entries()-1).rest)
+		if hasBreak(closing) {
+			f.step = strings.TrimPrefix(f.margin, closing[breakAt(closing, 0):])
 		}
+		f.step = cmp.Or(f.step, outer.step, "  ")
 	}
 	return f
 }

@@ -113,7 +113,7 @@ func (r *renderer) editBlockScalar(old *Node, text string, at place) bool {
 	case len(from.text) == 0 || len(to.text) == 0 || from.trailing != to.trailing,
 		!fitsBlock(old.text) || !fitsBlock(text),
 		isBlank(to.text[0][0]) && !b.explicit,
-		strings.Contains(old.text, "\n") && !strings.Contains(text, "\n"):
+		old.style == literalStyle && strings.Contains(old.text, "\n") && !strings.Contains(text, "\n"):
 		return false
 	}
 	lines, ok := locateLines(r.src, b, from.text)

@@ -68,6 +68,8 @@ func spliced(t testing.TB, s *Stream, docs []*Node) string {
 // morph returns the value of target, reached by editing n as a caller would.
 func morph(n, target *Node) *Node {
 	switch {
+	case Equal(n, target):
+		return n
 	case n.Kind() != target.Kind() || !n.isCollection():
 		return target
 	case n.kind == Mapping:
@@ -79,10 +81,14 @@ func morph(n, target *Node) *Node {
 	}
 	// The tests add and remove elements only at the end, or else leave the rest alone.
 	items := slices.Clone(target.kids)
-	for i := range min(len(items), n.Len()) {
-		if len(items) == n.Len() || !slices.ContainsFunc(n.kids, func(old *Node) bool { return Equal(old, items[i]) }) {
-			items[i] = morph(n.kids[i], items[i])
+	found := 0
+	for _, old := range n.kids {
+		if found < len(items) && Equal(old, items[found]) {
+			found++
 		}
+	}
+	for i := 0; found < len(items) && i < min(len(items), n.Len()); i++ {
+		items[i] = morph(n.kids[i], items[i])
 	}
 	return n.WithItems(items)
 }

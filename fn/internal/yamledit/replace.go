@@ -55,7 +55,11 @@ func (r *renderer) replace(old, want *Node, at place) {
 		r.literalBody(want.text, start, at.indent, inner)
 		r.dropEntries(old)
 	default:
-		r.swapToken(old, token, joinWords(tag, spellLike(old, want), m.comment()))
+		text := spellLike(old, want)
+		if text == "" && m != "" && m != override {
+			text = "null" // holds the alias's place on the line
+		}
+		r.swapToken(old, token, joinWords(tag, text, m.comment()))
 		if old.style == blockStyle || old.isBlockScalar() {
 			r.finishLine(old, token)
 			r.dropEntries(old)
@@ -187,7 +191,7 @@ func (r *renderer) replaceInline(old, want *Node, at place) {
 		r.write(spell(want.unaliased(), old.style, true))
 	case want.kind == Null && want.text == "" && r.mayBeEmpty(old, at):
 		r.unsure = true
-	case old.syntax().tag != "" && customTag(want) != "":
+	case want.kind == Null && !r.strictJSON, old.syntax().tag != "" && customTag(want) != "":
 		r.write(spellInline(want, madeStyle, true))
 	default:
 		r.flow(want, at.format)
