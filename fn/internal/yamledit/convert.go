@@ -163,7 +163,11 @@ func (c *converter) ownsBareTag(y *yaml.Node, i int) bool {
 	if !endsToken(c.src, i+1) {
 		return false
 	}
-	endsLine := hasBreak(c.src[i:skipTrivia(c.src, i+1)])
+	next := skipTrivia(c.src, i+1)
+	if y.Anchor != "" && byteAt(c.src, next) == '&' {
+		next = skipTrivia(c.src, skipName(c.src, next+1))
+	}
+	endsLine := next == len(c.src) || hasBreak(c.src[i:next])
 	switch {
 	case y.Style != 0 || y.Value != "":
 		return true
@@ -206,7 +210,7 @@ func (c *converter) alias(n *Node, name string, at nesting) {
 		return
 	case at.depth+a.height > maxDepth:
 		c.fail(tooDeep(n.Line()))
-	case c.used.aliased.Add(int64(a.weight)) > maxAliased:
+	case c.used.aliased.Add(int64(a.weight)*int64(1+(at.depth+a.height)/bytesPerValue)) > maxAliased:
 		c.fail(tooManyAliased(n.Line()))
 	}
 	c.weight += a.weight
@@ -292,107 +296,4 @@ func (n *Node) resolve(tag string) {
 			n.typ = numberType
 		}
 	}
-}
-
-func (c *converter) collection(n *Node, y *yaml.Node, at nesting) {
-	start := skipTrivia(c.src, c.pos)
-	n.start, n.kind, n.kids = int32(start), Sequence, c.children(len(y.Content))
-	opener, closer := byte('['), byte(']')
-	if y.Kind == yaml.MappingNode {
-		n.kind, opener, closer = Mapping, '{', '}'
-	}
-	inner := nesting{depth: at.depth + 1, indent: at.indent, inFlow: true}
-	switch {
-	case y.Style&yaml.FlowStyle == 0:
-		n.style = blockStyle
-		inner.indent, inner.inFlow = column(c.src, start), false
-	case n.kind == Mapping && c.isPair(y, start):
-		n.style = pairStyle
-	default:
-		n.style = flowStyle
-		c.expect(n, opener)
-	}
-	for i := 0; i < len(n.kids) && c.err == nil; i++ {
-		if n.style == flowStyle && i > 0 {
-			c.expect(n, ',')
-		}
-		head := skipTrivia(c.src, c.pos)
-		c.pos = head
-		value := c.node()
-		if n.kind == Mapping {
-			n.kids[i] = c.keyAndColon(y.Content[i], value, inner)
-			n.flags |= n.kids[i].flags & sensitive
-			i++
-		} else if n.style == blockStyle {
-			c.expect(n, '-')
-		}
-		if value.flags&noColon != 0 && (y.Content[i].Tag != yaml.NodeTagNull || y.Content[i].Value != "") {
-			c.lost(n)
-		}
-		c.convert(value, y.Content[i], head, inner)
-		n.kids[i] = value
-		n.flags |= value.flags & sensitive
-	}
-	if n.style == flowStyle {
-		c.accept(',')
-		c.expect(n, closer)
-	}
-	if n.kind == Mapping && c.err == nil {
-		if err := n.resolveMerge(); err != nil {
-			c.fail(err)
-		}
-		if merged := len(n.kids) - len(n.written()); merged > 0 && c.used.aliased.Add(int64(merged/2)) > maxAliased {
-			c.fail(tooManyAliased(n.Line()))
-		}
-	}
-}
-
-// isPair reports whether the flow mapping y, which starts at i, has no braces.
-func (c *converter) isPair(y *yaml.Node, i int) bool {
-	if byteAt(c.src, i) != '{' {
-		return true
-	}
-	// The brace may be that of its key: [{a: b}: c].
-	return len(y.Content) == 2 && y.Content[0].Line == y.Line && y.Content[0].Column == y.Column
-}
-
-// keyAndColon consumes an entry up to its value.
-func (c *converter) keyAndColon(y *yaml.Node, value *Node, at nesting) *Node {
-	head := c.pos
-	explicit := byteAt(c.src, head) == '?' && (at.inFlow || endsToken(c.src, head+1))
-	if explicit {
-		c.pos++
-	}
-	at.isKey = true
-	var key *Node
-	if y.Kind == yaml.ScalarNode && y.Anchor == "" {
-		c.scratch = Node{}
-		c.convert(&c.scratch, y, head, at)
-		if y.Tag == yaml.MergeTag && y.Value == "<<" {
-			c.scratch.flags |= mergeKey
-		}
-		key = c.key(&c.scratch)
-	} else {
-		key = c.node()
-		c.convert(key, y, head, at)
-		if key.isCollection() && c.err == nil {
-			key = c.collectionKey(key)
-		}
-	}
-	i := skipTrivia(c.src, c.pos)
-	if byteAt(c.src, i) == ':' && (at.inFlow || !explicit || endsToken(c.src, i+1) && column(c.src, i) == at.indent) {
-		c.pos = i + 1
-	} else {
-		value.flags |= noColon
-	}
-	return key
-}
-
-// collectionKey stands in for a key that is itself a collection, as in an
-// unrendered template's {{ x }}. It is a string that holds the key's text.
-func (c *converter) collectionKey(key *Node) *Node {
-	if key.flags&sensitive != 0 {
-		c.failf(key, "a key that is %s may hold no anchor, alias or block scalar", key.kind)
-	}
-	return &Node{kind: Scalar, text: c.src[key.start:key.end]}
 }

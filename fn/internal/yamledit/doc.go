@@ -23,11 +23,18 @@
 //	  image: nginx@sha256:… # berth: overrides <<
 //	flow: [&berth-1-was-base {image: nginx@sha256:…}]
 //
+// An override cannot take a merged key away. Where one is unwanted, the merge's
+// own alias is written out, without that key.
+//
 // # What does not come back
 //
 // The text is the only memory. A plain scalar that had to be quoted stays quoted
 // when its old value returns, and a removed entry returns without its comments
-// and spelling.
+// and spelling. A block scalar that an edit around it would change, as at the end
+// of a stream without a final line break, is put in double quotes.
+//
+// After editing rare syntax, such as a key without a colon, Render reads its
+// output back. Should that differ, it encodes the documents concerned afresh.
 //
 // # Limits
 //

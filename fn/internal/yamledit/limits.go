@@ -15,7 +15,7 @@ const (
 	// maxValues bounds the values written in a stream, and so the tree's memory.
 	maxValues = 12_000_000
 	// maxAliased bounds the values that aliases add to a stream, where every
-	// bytesPerValue of text count as one more.
+	// bytesPerValue of text, or of indentation in a copy, count as one more.
 	maxAliased    = 4_000_000
 	bytesPerValue = 32
 	// maxIndicators bounds the punctuation in text that must go to the YAML

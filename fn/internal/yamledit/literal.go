@@ -17,10 +17,15 @@ func repairBlocks(out string, blocks []placedBlock) string {
 	pos := 0
 	for _, placed := range blocks {
 		got := scanBlockScalar(out, placed.start, placed.parent)
-		if got.end == placed.end && got.finalBreak == placed.finalBreak && !got.tabbed {
+		// Unlike the other line breaks, U+2028 and U+2029 do not read as "\n".
+		wrongBreak := got.finalBreak && breakAt(out, got.end) == len("\u2028") && strings.HasSuffix(placed.text, "\n")
+		if got.end == placed.end && got.finalBreak == placed.finalBreak && !got.tabbed && !wrongBreak {
 			continue
 		}
 		b.WriteString(out[pos:placed.start])
+		if column(out, placed.start) <= placed.parent {
+			b.WriteByte(' ')
+		}
 		b.WriteString(quote(placed.text))
 		pos = lineEnd(out, got.header)
 		b.WriteString(out[got.header:pos])

@@ -139,7 +139,7 @@ func FuzzEdit(f *testing.F) {
 	}
 	for _, text := range []string{
 		"? a\n: - b\n? [c]\n", "[a: b, ? c, {d}: e, {f: }]", "- !!null\n- ! a\n- &a\n- *a\n- !t\n  b: c", "--- |\n a\n--- >+\n\n",
-		"a: {{ b }}\n", "&a a: *a\n*a : b\n", "<<: &a {b: c}\nd: *a\n", "a: b\rc:\r- d\u0085", "\xff\xfea\x00:\x00",
+		"a: {{ b }}\n", "! &a\nb:\n|+", "&a a: *a\n*a : b\n", "<<: &a {b: c}\nd: *a\n", "a: b\rc:\r- d\u0085", "\xff\xfea\x00:\x00",
 		"a: &a {b: 1}\nc: # berth: was *a\n  b: 2\nd: {<<: *a, b: &berth-1-override 3}\n", `{"a":[1e400,"\ud83d"]} []`,
 	} {
 		f.Add(text, uint64(1))

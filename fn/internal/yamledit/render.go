@@ -36,6 +36,7 @@ func readsAs(text string, docs []*Node) bool {
 func (s *Stream) splice(docs []*Node, edit func(r *renderer, old, want *Node, at place)) (text string, sure bool) {
 	r := renderer{src: s.src, anchors: make(map[string]*Node)}
 	r.out.Grow(len(s.src) + len(s.src)/2)
+	r.unsure = hasFragileSpace(s.src)
 	r.newline = "\n"
 	r.followLineEnd(0)
 	streamLayout := sync.OnceValue(func() layout {
@@ -54,6 +55,27 @@ func (s *Stream) splice(docs []*Node, edit func(r *renderer, old, want *Node, at
 	}
 	r.copyTo(len(s.src))
 	return repairBlocks(r.out.String(), r.blocks), !r.unsure
+}
+
+// hasFragileSpace reports whether src has white space whose meaning depends on its
+// neighbours: a stray byte order mark, a line or paragraph separator, or a tab on
+// a line without content, which the parser allows only after some values.
+func hasFragileSpace(src string) bool {
+	if strings.Contains(src, byteOrderMark) || strings.Contains(src, "\u2028") || strings.Contains(src, "\u2029") {
+		return true
+	}
+	for pos := 0; ; {
+		tab := strings.IndexByte(src[pos:], '\t')
+		if tab < 0 {
+			return false
+		}
+		tab += pos
+		pos = skipBlanks(src, tab)
+		before := len(strings.TrimRight(src[:tab], " "))
+		if breakBefore(src, before) > 0 && (endsToken(src, pos) || src[pos] == '#') {
+			return true
+		}
+	}
 }
 
 // A renderer copies a stream's text from start to end, departing from it where

@@ -148,6 +148,7 @@ func TestRenderScalars(t *testing.T) {
 		{"next line", "a:\n  b\n", set("a", x), "a:\n  x\n", false},
 		{"after wide runes", "{é😀: b, c: d}", set("c", x), "{é😀: b, c: x}", false},
 		{"after odd breaks", "a: 1\u2028b: 2\u0085c: d\n", set("c", x), "a: 1\u2028b: 2\u0085c: x\n", false},
+		{"bare tag", "a:\n  ! ", set("b", x), "a:\n  ! \nb: x", false},
 		{"repeated key", "a: 1\na: 2\n", set("a", x), "a: 1\na: x\n", false},
 		{"explicit key", "? a\n: b\n", set("a", x), "? a\n: x\n", false},
 		{"key alone", "? a\nb: {c}\n", both(set("a", x), set("b.c", x)), "? a\n: x\nb: {c: x}\n", true},
@@ -223,6 +224,9 @@ func TestRenderLongStrings(t *testing.T) {
 		{"after kept lines", "a: |+\n  b\n\n", set("c", x), "a: |+\n  b\n\nc: x\n", false},
 		{"losing the final break", "a: |\n  b\nc: 1", set("c", nil), "a: \"b\\n\"", true},
 		{"literal", "a: | # c\n    i: n\n  \n    z\n", swap("n", "n@d\np: x"), "a: | # c\n    i: n@d\n    p: x\n  \n    z\n", false},
+		{"header under its key", "a:\n|\n b\n", set("a", x), "a:\n x\n", true},
+		{"requoted under its key", "a:\n|\n b\nc: 1", set("c", nil), "a:\n \"b\\n\"", true},
+		{"made before a line separator", "a: b\u2028", set("a", twoLines), "a: \"one\\ntwo\\n\"\u2028", true},
 		{"literal with indicator", "a: |2-\n    b\n  c\n", swap("b", "x"), "a: |2-\n    x\n  c\n", false},
 		{"one folded line", "a: >-\n  nginx\n", swap("nginx", "nginx@d"), "a: >-\n  nginx@d\n", false},
 		{"folded", "a: >\n  b c\n  i: n\n\n  z\n", swap("n", "n@d\n  p: x"), "a: >\n  b c\n  i: n@d\n    p: x\n  z\n", false},
@@ -239,6 +243,7 @@ func TestRenderAliases(t *testing.T) {
 		{"anchor changes", "a: &p b\nc: *p # c\n", set("a", x), "a: &p x\nc: b # berth: was *p # c\n", false},
 		{"alias changes", "a: &p {b: yes}\nc: *p\n", set("c.d", twoLines), "a: &p {b: yes}\nc: # berth: was *p\n  b: yes\n  d: |\n    one\n    two\n", false},
 		{"element", "- &p {b: 1}\n- *p\n", set("1.b", x), "- &p {b: 1}\n- # berth: was *p\n  b: x\n", false},
+		{"null", "a: &p\nc:  *p\n", set("a", x), "a: &p x\nc:  null # berth: was *p\n", false},
 		{"in flow", "[&p a, *p, *p]", set("0", x), "[&p x, &berth-1-was-p a, &berth-2-was-p a]", false},
 		{"as a key", "a: &p b\n*p : 1\n", set("a", x), "a: &p x\n&berth-1-was-p b : 1\n", false},
 		{"tagged", "a: &p !Ref b\nc: *p\n", set("a", x), "a: &p !Ref x\nc: !Ref b # berth: was *p\n", false},
@@ -250,6 +255,22 @@ func TestRenderAliases(t *testing.T) {
 		{"merge list", "- &p {i: 1}\n- {!!merge <<: [*p]}\n", set("0.i", x), "- &p {i: x}\n- {!!merge <<: [*p], i: &berth-1-override 1}\n", false},
 		{"the author's override", "- &p {i: 1}\n- {<<: *p, i: 2}\n", set("1.i", Int(1)), "- &p {i: 1}\n- {<<: *p, i: 1}\n", false},
 	})
+}
+
+func TestRenderRewritesWhatItCannotSplice(t *testing.T) {
+	s := mustParse(t, "a: 1 # c\n---\n? b\t")
+	got, err := s.Render([]*Node{s.Docs()[0], Map(Field{"b", List(x)})})
+	if want := "a: 1 # c\n---\nb:\n- x\t"; err != nil || string(got) != want {
+		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+}
+
+func TestRenderRefusesRatherThanCorrupts(t *testing.T) {
+	// The parser accepts this last line after a plain scalar only.
+	s := mustParse(t, "a: b\n \t# c")
+	if got, err := s.Render([]*Node{Map(Field{"a", List()})}); err == nil {
+		t.Errorf("got %q", got)
+	}
 }
 
 func TestRenderNeedsEveryDocument(t *testing.T) {

@@ -42,7 +42,7 @@ func (r *renderer) replace(old, want *Node, at place) {
 		r.spaces(inner - at.indent - 1)
 		r.entries(want, inner)
 	case needsBlock(want) && movable:
-		r.swapToken(old, token, m.comment())
+		r.swapToken(old, token, m.comment(), at)
 		r.finishLine(old, token)
 		r.dropEntries(old)
 		r.copyTo(commentsBelow(r.src, r.pos, inner))
@@ -50,7 +50,7 @@ func (r *renderer) replace(old, want *Node, at place) {
 		r.entries(want, inner)
 	case needsLiteral(want) && tag == "" && old.style != doubleStyle && old.style != singleStyle:
 		header := joinWords(literalHeader(want.text), m.comment())
-		start := r.swapToken(old, token, header)
+		start := r.swapToken(old, token, header, at)
 		r.finishLine(old, token)
 		r.literalBody(want.text, start, at.indent, inner)
 		r.dropEntries(old)
@@ -59,7 +59,7 @@ func (r *renderer) replace(old, want *Node, at place) {
 		if text == "" && m != "" && m != override {
 			text = "null" // holds the alias's place on the line
 		}
-		r.swapToken(old, token, joinWords(tag, text, m.comment()))
+		r.swapToken(old, token, joinWords(tag, text, m.comment()), at)
 		if old.style == blockStyle || old.isBlockScalar() {
 			r.finishLine(old, token)
 			r.dropEntries(old)
@@ -134,13 +134,18 @@ func (r *renderer) hasOwnLines(n *Node) bool {
 }
 
 // swapToken puts text in the place of token, and returns where it is in the output.
-func (r *renderer) swapToken(old *Node, token extent, text string) int {
+func (r *renderer) swapToken(old *Node, token extent, text string, at place) int {
 	if gap := r.src[old.slot:token.start]; text == "" && !hasComment(gap) {
 		token.start = int(old.slot)
 	}
 	r.cut(token.start, token.end)
-	if text != "" && token.start == int(old.slot) {
+	// The parser lets a block scalar's header, and nothing else, stand right under its key.
+	outdented := old.isBlockScalar() && column(r.src, token.start) <= at.indent
+	if text != "" && (token.start == int(old.slot) || outdented) {
 		r.write(" ")
+	}
+	if text == "" && byteAt(r.src, skipSpaces(r.src, r.pos)) == '\t' {
+		r.unsure = true // the parser refuses a tab after a dash
 	}
 	start := r.out.Len()
 	r.write(text)
@@ -174,7 +179,8 @@ func (r *renderer) dropEntries(old *Node) {
 // replaceInline is replace for flow context, keys and roots.
 func (r *renderer) replaceInline(old, want *Node, at place) {
 	r.cut(int(old.start), int(old.end))
-	if old.start == old.end && r.lastByte() != ' ' {
+	touchesAnchor := old.syntax().anchor != "" && old.start == old.slot
+	if (old.start == old.end || touchesAnchor) && r.lastByte() != ' ' {
 		r.write(" ")
 	}
 	if at.isRoot {
@@ -222,7 +228,7 @@ func (r *renderer) restoreAlias(old *Node, at place) {
 		r.dropTag(old)
 	}
 	token := r.token(old, at)
-	r.swapToken(old, token, alias)
+	r.swapToken(old, token, alias, at)
 	r.finishLine(old, token)
 	r.dropEntries(old)
 }
