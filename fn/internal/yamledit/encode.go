@@ -238,3 +238,6 @@ func (e *encoder) flowKey(key *Node, f flowFormat) {
 		e.write(k + ": ")
 	}
 }
+
+// Inline returns a string as YAML on one line, fit for a flow collection too.
+func Inline(s string) string { return spell(String(s), plainStyle, true) }

@@ -1,0 +1,77 @@
+package config
+
+import (
+	"slices"
+	"time"
+
+	"berth.fn/berth/fn/internal/report"
+	"berth.fn/berth/fn/internal/resource"
+	"berth.fn/berth/fn/internal/strict"
+	"berth.fn/berth/fn/internal/yamledit"
+)
+
+// PolicyKind is the kind of a full policy.
+const PolicyKind = "WorkloadPolicy"
+
+const defaultTimeout = 60 * time.Second
+
+// Load reads a function's config, which is nil or empty where there is none.
+// A short form may refer to a policy among the items.
+//
+// It returns every error at once, and with them as much of the policy as it
+// could read, so that callers can add errors of their own.
+func Load(config *resource.Resource, items []*resource.Resource) (*WorkloadPolicy, report.Results) {
+	var results report.Results
+	policy := &WorkloadPolicy{source: config}
+	switch {
+	case config == nil || isEmpty(config.Node):
+		policy = shortForm{}.policy(nil, &results)
+	case config.Kind == "ConfigMap" && config.APIVersion == "v1":
+		policy = loadShortForm(config, items, &results)
+	case config.Kind == PolicyKind:
+		strict.Decode(config.Node, policy, failAt(config, "", &results))
+	default:
+		results.Errorf(report.InvalidConfig, report.Place{Resource: config, Field: "kind"},
+			"berth cannot read a config of kind %q in %q: give it a %s in %s, or a ConfigMap in v1",
+			config.Kind, config.APIVersion, PolicyKind, resource.APIVersion)
+	}
+	if policy.Spec.Mode == "" {
+		policy.Spec.Mode = Apply
+	}
+	if policy.Spec.Timeout.Duration == 0 {
+		policy.Spec.Timeout.Duration = defaultTimeout
+	}
+	return policy, results
+}
+
+func isEmpty(n *yamledit.Node) bool {
+	return n == nil || n.Kind() == yamledit.Null || n.Kind() == yamledit.Mapping && n.Len() == 0
+}
+
+// failAt turns decoding failures below a field of config into results.
+func failAt(config *resource.Resource, base string, results *report.Results) strict.Fail {
+	return func(field, format string, args ...any) {
+		results.Errorf(report.InvalidConfig, report.Place{Resource: config, Field: strict.Join(base, field)}, format, args...)
+	}
+}
+
+// Name returns the name under which the policy owns edits and locks.
+func (p *WorkloadPolicy) Name() string { return p.Metadata.Name }
+
+// Place returns a field of the policy, for a result.
+func (p *WorkloadPolicy) Place(field string) report.Place {
+	return report.Place{Resource: p.source, Field: field}
+}
+
+// IsShortForm reports whether the policy came from a ConfigMap or from nothing.
+func (p *WorkloadPolicy) IsShortForm() bool { return p.given != nil }
+
+// Governs reports whether the policy is the whole truth about a setting, so
+// that its earlier edits go when it no longer asks for them. A short form says
+// nothing about the settings that it does not give.
+func (p *WorkloadPolicy) Governs(s Setting) bool {
+	return p.given == nil || slices.Contains(p.given, s)
+}
+
+// Records reports whether the policy's edits are written down.
+func (p *WorkloadPolicy) Records() bool { return p.Spec.Record == nil || *p.Spec.Record }

@@ -1,0 +1,161 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/selection"
+
+	"berth.fn/berth/fn/internal/prefix"
+	"berth.fn/berth/fn/internal/resource"
+)
+
+// Selector chooses resources as a kustomize patch target does, and containers
+// or parts within them. All fields that are given must match.
+type Selector struct {
+	// Group is a regular expression for the whole API group.
+	Group Regexp `json:"group"`
+	// Version is a regular expression for the whole API version.
+	Version Regexp `json:"version"`
+	// Kind is a regular expression for the whole kind.
+	Kind Regexp `json:"kind"`
+	// Name is a regular expression for the whole name. A name from before
+	// kustomize's namePrefix or nameSuffix matches too.
+	Name Regexp `json:"name"`
+	// Namespace is a regular expression for the whole namespace.
+	Namespace Regexp `json:"namespace"`
+	// LabelSelector is held against the resource's own labels, in kubectl's syntax.
+	LabelSelector LabelSelector `json:"labelSelector"`
+	// AnnotationSelector is the same for its annotations.
+	AnnotationSelector LabelSelector `json:"annotationSelector"`
+	// Container is a regular expression for a container's whole name. It narrows
+	// image rules and the pull policy to those containers, and the other
+	// settings to their pods.
+	Container Regexp `json:"container"`
+	// Part is a regular expression for the whole name of a piece of a custom resource.
+	Part Regexp `json:"part"`
+}
+
+// Selects reports whether the selector matches r, leaving container and part
+// aside. A nil selector matches everything.
+func (s *Selector) Selects(r *resource.Resource) bool {
+	return s == nil || s.Kind.matches(r.Kind) && s.Group.matches(r.Group) && s.Version.matches(r.Version) &&
+		(s.Name.matches(r.Name) || slices.ContainsFunc(r.Former.Names, s.Name.matches)) &&
+		(s.Namespace.matches(r.EffectiveNamespace()) || slices.ContainsFunc(r.Former.Namespaces, s.Namespace.matches)) &&
+		s.LabelSelector.matches(r.Labels) && s.AnnotationSelector.matches(r.Annotations)
+}
+
+// SelectsPiece reports whether the selector's part and container match.
+func (s *Selector) SelectsPiece(part, container string) bool {
+	return s == nil || s.Part.matchesName(part) && s.Container.matchesName(container)
+}
+
+// Narrows reports whether the selector names a container or a part.
+func (s *Selector) Narrows() bool { return s != nil && (s.Container.re != nil || s.Part.re != nil) }
+
+// Regexp is a regular expression that is anchored at both ends. The zero value
+// matches everything.
+type Regexp struct {
+	re     *regexp.Regexp
+	prefix string // that every match starts with
+}
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (r *Regexp) UnmarshalText(text []byte) error {
+	if len(text) == 0 {
+		return nil
+	}
+	bare, err := regexp.Compile(string(text))
+	if err == nil {
+		r.prefix, _ = bare.LiteralPrefix()
+		r.re, err = regexp.Compile("^(?:" + string(text) + ")$")
+	}
+	if bad, ok := errors.AsType[*syntax.Error](err); ok {
+		return fmt.Errorf("%q is not a regular expression (%s): write .* for any characters", text, bad.Code)
+	}
+	return err
+}
+
+func (r Regexp) matches(s string) bool { return r.re == nil || r.re.MatchString(s) }
+
+// matchesName is matches for something that may have no name, which only an
+// absent expression matches.
+func (r Regexp) matchesName(s string) bool { return r.re == nil || s != "" && r.re.MatchString(s) }
+
+// LabelSelector is a Kubernetes label selector. The zero value matches everything.
+type LabelSelector struct{ selector labels.Selector }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (l *LabelSelector) UnmarshalText(text []byte) (err error) {
+	if l.selector, err = labels.Parse(string(text)); err != nil {
+		return fmt.Errorf("not a selector such as app=web,tier!=db: %w", err)
+	}
+	return nil
+}
+
+func (l LabelSelector) matches(s resource.Strings) bool {
+	return l.selector == nil || l.selector.Matches(s)
+}
+
+// demands returns, for each requirement that names values, the key=value pairs
+// of which a match must have one.
+func (l LabelSelector) demands() [][]string {
+	if l.selector == nil {
+		return nil
+	}
+	requirements, _ := l.selector.Requirements()
+	var demands [][]string
+	for _, r := range requirements {
+		if op := r.Operator(); op == selection.Equals || op == selection.DoubleEquals || op == selection.In {
+			var pairs []string
+			for _, value := range r.ValuesUnsorted() {
+				pairs = append(pairs, r.Key()+"="+value)
+			}
+			demands = append(demands, pairs)
+		}
+	}
+	return demands
+}
+
+// SelectorList is an ordered list of selectors that is quick to search however
+// long it is. The zero value is empty.
+type SelectorList struct {
+	selectors []*Selector
+	index     prefix.Index
+}
+
+// Add appends a selector. It is filed under one thing that a match must have:
+// the one that the fewest selectors before it are filed under.
+func (l *SelectorList) Add(s *Selector) {
+	best := []string{""}
+	if s != nil {
+		demands := append(s.LabelSelector.demands(), s.AnnotationSelector.demands()...)
+		for _, r := range []Regexp{s.Name, s.Container, s.Namespace, s.Kind} {
+			if r.prefix != "" {
+				demands = append(demands, []string{r.prefix})
+			}
+		}
+		if len(demands) > 0 {
+			best = slices.MinFunc(demands, func(a, b []string) int { return l.index.Count(a[0]) - l.index.Count(b[0]) })
+		}
+	}
+	for _, key := range best {
+		l.index.Add(key, len(l.selectors))
+	}
+	l.selectors = append(l.selectors, s)
+}
+
+// Matching returns, ascending, the positions of the selectors that select r.
+// It may leave out those that need another container than the ones named.
+func (l *SelectorList) Matching(r *resource.Resource, containers []string) []int {
+	if len(l.selectors) == 0 {
+		return nil
+	}
+	subjects := slices.Concat(r.Names(), containers, []string{r.Kind, r.EffectiveNamespace()},
+		r.Former.Namespaces, r.Labels.Pairs(), r.Annotations.Pairs())
+	return slices.DeleteFunc(l.index.Candidates(subjects...), func(i int) bool { return !l.selectors[i].Selects(r) })
+}

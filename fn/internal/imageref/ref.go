@@ -1,0 +1,132 @@
+// Package imageref parses image references, matches them against patterns and
+// finds them inside text.
+//
+// The grammar is the one Kubernetes uses, which differs from
+// go-containerregistry's. A Ref remembers how its author spelled it, because a
+// pin is that spelling plus a digest.
+package imageref
+
+import (
+	"cmp"
+	_ "crypto/sha256" // The reference package accepts the digests of linked hashes only.
+	_ "crypto/sha512"
+	"strconv"
+	"strings"
+
+	"github.com/distribution/reference"
+)
+
+// DockerHub is the host of references that name none.
+const DockerHub = "docker.io"
+
+// DefaultTag is the tag of references that have neither tag nor digest.
+const DefaultTag = "latest"
+
+// Ref is an image reference, in its author's spelling.
+type Ref struct {
+	Name   string
+	Tag    string
+	Digest string
+}
+
+// Parse splits and validates s. The Ref is filled in even for an invalid s, so
+// that a caller can tell whether its rules concern the mistake.
+func Parse(s string) (Ref, error) {
+	_, err := reference.ParseNormalizedNamed(s)
+	return Split(s), err
+}
+
+// Split takes s apart without validating it.
+func Split(s string) Ref {
+	var r Ref
+	r.Name, r.Digest, _ = strings.Cut(strings.TrimSpace(s), "@")
+	if i := strings.LastIndexByte(r.Name, ':'); i > strings.LastIndexByte(r.Name, '/') {
+		r.Name, r.Tag = r.Name[:i], r.Name[i+1:]
+	}
+	return r
+}
+
+// String returns the reference as it is written in a manifest.
+func (r Ref) String() string {
+	s := r.Name
+	if r.Tag != "" {
+		s += ":" + r.Tag
+	}
+	if r.Digest != "" {
+		s += "@" + r.Digest
+	}
+	return s
+}
+
+// Location returns the normalised host, and the repository's path on it.
+func (r Ref) Location() (host, path string) {
+	host, path, ok := strings.Cut(r.Name, "/")
+	if !ok || !isHost(host) {
+		host, path = DockerHub, r.Name
+	}
+	host = NormalizeHost(host)
+	if host == DockerHub && !strings.Contains(path, "/") {
+		path = "library/" + path
+	}
+	return host, path
+}
+
+// Repository returns the normalised name: docker.io/library/nginx for nginx.
+func (r Ref) Repository() string {
+	host, path := r.Location()
+	return host + "/" + path
+}
+
+// EffectiveTag returns the tag that the reference follows, which is none for a
+// bare digest.
+func (r Ref) EffectiveTag() string {
+	if r.Digest != "" {
+		return r.Tag
+	}
+	return cmp.Or(r.Tag, DefaultTag)
+}
+
+// Tagged returns the normalised repository:tag, without any digest.
+func (r Ref) Tagged() string {
+	return Ref{Name: r.Repository(), Tag: r.EffectiveTag()}.String()
+}
+
+// NormalizeHost gives Docker Hub's two names one spelling.
+func NormalizeHost(host string) string {
+	if host == "index.docker.io" {
+		return DockerHub
+	}
+	return host
+}
+
+// isHost reports whether the first element of a name is a registry rather
+// than a user on Docker Hub.
+func isHost(s string) bool {
+	return s == "localhost" || strings.ContainsAny(s, ".:") || strings.ToLower(s) != s
+}
+
+// ValidDigest reports whether s is a digest that Kubernetes accepts.
+func ValidDigest(s string) bool {
+	_, err := Parse("x@" + s)
+	return err == nil
+}
+
+// IsPlaceholder reports whether s stands for an image that some other tool
+// fills in.
+func IsPlaceholder(s string) bool {
+	s = strings.TrimSpace(s)
+	return s == "" || s == "auto" || strings.HasPrefix(s, "ko://") || strings.ContainsAny(s, "${<")
+}
+
+// Quote quotes what may be a malformed reference for a message. It leaves out
+// the user:password@ that people put before a host by mistake.
+func Quote(s string) string {
+	if at := strings.LastIndexByte(s[:max(strings.LastIndexByte(s, '/'), 0)], '@'); at >= 0 {
+		s = "***" + s[at:]
+	}
+	const longest = 400
+	if len(s) > longest {
+		s = s[:longest] + "..."
+	}
+	return strconv.Quote(s)
+}

@@ -1,0 +1,45 @@
+package report
+
+// Reason is the stable name of a kind of result. Users filter and ignore by it,
+// so a released name keeps its meaning. docs/results.md explains each.
+type Reason string
+
+// The reasons.
+const (
+	InvalidConfig   Reason = "InvalidConfig"
+	InvalidImage    Reason = "InvalidImage"
+	InvalidResource Reason = "InvalidResource"
+	InvalidLock     Reason = "InvalidLock"
+	InvalidRecord   Reason = "InvalidRecord"
+	InvalidResponse Reason = "InvalidResponse"
+	NotFound        Reason = "NotFound"
+	Unauthorized    Reason = "Unauthorized"
+	RateLimited     Reason = "RateLimited"
+	Unreachable     Reason = "Unreachable"
+	NotLocked       Reason = "NotLocked"
+	NoMatch         Reason = "NoMatch"
+	OutOfDate       Reason = "OutOfDate"
+	Unverified      Reason = "Unverified"
+	Unsupported     Reason = "Unsupported"
+	Uncovered       Reason = "Uncovered"
+	ImplicitImage   Reason = "ImplicitImage"
+	MutableTag      Reason = "MutableTag"
+	InstallOnlyHook Reason = "InstallOnlyHook"
+	Immutable       Reason = "Immutable"
+	Shadowed        Reason = "Shadowed"
+	Conflict        Reason = "Conflict"
+	DefaultReplaced Reason = "DefaultReplaced"
+	WriteFailed     Reason = "WriteFailed"
+	Skipped         Reason = "Skipped"
+	Undone          Reason = "Undone"
+	Updated         Reason = "Updated"
+	Summary         Reason = "Summary"
+)
+
+// Reasons lists every reason.
+var Reasons = []Reason{
+	InvalidConfig, InvalidImage, InvalidResource, InvalidLock, InvalidRecord, InvalidResponse,
+	NotFound, Unauthorized, RateLimited, Unreachable, NotLocked, NoMatch, OutOfDate, Unverified,
+	Unsupported, Uncovered, ImplicitImage, MutableTag, InstallOnlyHook, Immutable,
+	Shadowed, Conflict, DefaultReplaced, WriteFailed, Skipped, Undone, Updated, Summary,
+}
