@@ -1,0 +1,2 @@
+embedded:
+- arg: --acme-http01-solver-image

@@ -1,0 +1,53 @@
+kinds:
+- {group: apps.kruise.io, kind: CloneSet, podSpecs: [spec.template.spec], replicas: spec.replicas}
+- {group: apps.kruise.io, kind: StatefulSet, podSpecs: [spec.template.spec], replicas: spec.replicas}
+- {group: apps.kruise.io, kind: DaemonSet, podSpecs: [spec.template.spec], everyNode: true}
+- {group: apps.kruise.io, kind: BroadcastJob, podSpecs: [spec.template.spec], everyNode: true}
+- group: apps.kruise.io
+  kind: AdvancedCronJob
+  podSpecs: ["spec.template.{jobTemplate,broadcastJobTemplate}.spec.template.spec"]
+  parts:
+  - name: pull
+    at: [spec.template.imageListPullJobTemplate.spec]
+    image: images[]
+    pullPolicy: imagePullPolicy
+    withhold: &pulling
+    - {setting: pullPolicy, value: Never, why: "a pull job knows only Always and IfNotPresent"}
+- group: apps.kruise.io
+  kind: UnitedDeployment
+  podSpecs: ["spec.template.{statefulSetTemplate,advancedStatefulSetTemplate,cloneSetTemplate,deploymentTemplate}.spec.template.spec"]
+  replicas: spec.replicas
+  parts:
+  - at: ["spec.topology.subsets[]"]
+    tolerations: patch.spec.tolerations # replaces the template's list, unlike the subset's own
+    fallback: true
+  - name: patch
+    at: ["spec.topology.subsets[].patch.spec.{containers,initContainers}[]"]
+    image: image
+- group: apps.kruise.io
+  kind: SidecarSet
+  containers: ["spec.{containers,initContainers}[]"]
+  imagePullSecrets: spec.imagePullSecrets
+  withhold:
+  - &sidecar {setting: tolerations, why: "sidecars join other workloads' pods, so select those workloads instead"}
+  - {<<: *sidecar, setting: nodeSelector}
+  parts:
+  - name: hotUpgrade
+    at: ["spec.{containers,initContainers}[].upgradeStrategy"]
+    image: hotUpgradeEmptyImage
+    withhold:
+    - setting: images
+      why: Kruise stops upgrading running pods in place once hotUpgradeEmptyImage changes, so pin it by hand when the pods may be recreated
+- group: apps.kruise.io
+  kind: EphemeralJob
+  containers: ["spec.template.ephemeralContainers[]"]
+- {group: apps.kruise.io, kind: ImagePullJob, image: spec.image, pullPolicy: spec.imagePullPolicy, withhold: *pulling}
+- {group: apps.kruise.io, kind: ImageListPullJob, image: "spec.images[]", pullPolicy: spec.imagePullPolicy, withhold: *pulling}
+- group: apps.kruise.io
+  kind: WorkloadSpread
+  parts:
+  - at: ["spec.subsets[]"]
+    tolerations: tolerations
+  - name: patch
+    at: ["spec.subsets[].patch.spec.{containers,initContainers}[]"]
+    image: image

@@ -1,0 +1,21 @@
+kinds:
+- {kind: Pod, podSpecs: [spec]}
+- {kind: PodTemplate, podSpecs: [template.spec]}
+- {kind: ReplicationController, podSpecs: [spec.template.spec], replicas: spec.replicas}
+- {group: apps, kind: ReplicaSet, podSpecs: [spec.template.spec], replicas: spec.replicas}
+- {group: apps, kind: Deployment, podSpecs: [spec.template.spec], replicas: spec.replicas}
+- {group: apps, kind: StatefulSet, podSpecs: [spec.template.spec], replicas: spec.replicas}
+- {group: apps, kind: DaemonSet, podSpecs: [spec.template.spec], everyNode: true}
+- group: batch
+  kind: Job
+  podSpecs: [spec.template.spec]
+  replicas: spec.parallelism
+  immutable:
+    why: a live Job's template cannot be changed, so delete the Job before applying a changed one
+- group: batch
+  kind: CronJob
+  podSpecs: [spec.jobTemplate.spec.template.spec]
+  replicas: spec.jobTemplate.spec.parallelism
+
+embedded:
+- env: RELATED_IMAGE_*

@@ -1,0 +1,14 @@
+kinds:
+- group: policies.kubewarden.io
+  kind: PolicyServer
+  versions: [v1]
+  image: spec.image
+  tolerations: spec.tolerations
+  replicas: spec.replicas
+- group: policies.kubewarden.io
+  kind: PolicyServer
+  versions: [v1alpha2]
+  image: spec.image
+
+embedded:
+- configMapKey: policyserver-*.yaml

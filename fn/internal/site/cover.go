@@ -1,0 +1,81 @@
+package site
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"berth.fn/berth/fn/internal/fieldpath"
+	"berth.fn/berth/fn/internal/yamledit"
+)
+
+// cover returns the config that makes the finder see the images in a string,
+// as one line of YAML to paste under the policy's spec.
+func (s *search) cover(at *fieldpath.Path) string {
+	if c := s.containerOf(at); c != nil {
+		here := func(v value) bool { return v.at.Equal(at) }
+		if list := variables(c); slices.ContainsFunc(list, here) {
+			return s.embeddedEntry("env", list[slices.IndexFunc(list, here)].name)
+		}
+		if list := flags(c); slices.ContainsFunc(list, here) {
+			return s.embeddedEntry("arg", list[slices.IndexFunc(list, here)].name)
+		}
+	}
+	if !isOneWord(at.Node.Text()) {
+		return s.coverPath(at)
+	}
+	// An entry in kinds would replace the catalog's, so it suits unknown kinds only.
+	if s.Kinds == nil && !s.isConfigMap() && hintOf(at.Field()) == anImage && at.Parent().Field() != "annotations" {
+		return s.kindsEntry(at)
+	}
+	return s.coverText(at)
+}
+
+// coverText is cover for a string that is one image, or holds resources.
+func (s *search) coverText(at *fieldpath.Path) string {
+	if s.isConfigMap() && at.Parent().Equal(s.At.Key("data")) {
+		return s.embeddedEntry("configMapKey", at.Field())
+	}
+	return s.coverPath(at)
+}
+
+func (s *search) coverPath(at *fieldpath.Path) string {
+	return s.embeddedEntry("path", relative(at.String(), s.At.String()))
+}
+
+func (s *search) embeddedEntry(key, name string) string {
+	selector := "kind: " + yamledit.Inline(s.Resource.Kind)
+	if names := s.Resource.Names(); names[0] != "" {
+		selector += ", name: " + yamledit.Inline(regexp.QuoteMeta(names[0]))
+	}
+	return "embedded: [{" + key + ": " + yamledit.Inline(name) + ", select: {" + selector + "}}]"
+}
+
+func (s *search) kindsEntry(at *fieldpath.Path) string {
+	general := func(p *fieldpath.Path) string { return yamledit.Inline(relative(p.General(), s.At.General())) }
+	entry := "group: " + yamledit.Inline(s.Resource.Group) + ", kind: " + yamledit.Inline(s.Resource.Kind)
+
+	// A kind that is described is no longer searched by shape.
+	var podSpecs []string
+	for _, shape := range s.shapes {
+		podSpecs = append(podSpecs, general(shape))
+	}
+	if podSpecs != nil {
+		entry += ", podSpecs: [" + strings.Join(slices.Compact(podSpecs), ", ") + "]"
+	}
+
+	name := at.Field()
+	part := "image: " + general(at)
+	if name == "image" && at.Parent() != s.At {
+		name = at.Parent().Field()
+		if policy := at.Parent().Key("imagePullPolicy"); policy.IsSet() {
+			part += ", pullPolicy: " + general(policy)
+		}
+	}
+	return "kinds: [{" + entry + ", parts: [{name: " + yamledit.Inline(name) + ", " + part + "}]}]"
+}
+
+// relative makes a path start at the workload, which may be text in another.
+func relative(path, workload string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(path, workload), ".")
+}

@@ -1,0 +1,124 @@
+package site
+
+import (
+	"slices"
+	"strings"
+
+	"berth.fn/berth/fn/internal/config"
+	"berth.fn/berth/fn/internal/fieldpath"
+	"berth.fn/berth/fn/internal/imageref"
+	"berth.fn/berth/fn/internal/yamledit"
+)
+
+// podSpec adds a Kubernetes PodSpec.
+func (s *search) podSpec(at *fieldpath.Path) {
+	p := &Pod{At: at}
+	for _, list := range []string{"initContainers", "containers", "ephemeralContainers"} {
+		for _, c := range s.maps(at.Key(list)) {
+			s.container(p, c)
+		}
+	}
+	// Without a single image it is a patch to some other pod spec.
+	if slices.ContainsFunc(p.Containers, (*Container).Runs) {
+		for i, setting := range config.PodSettings {
+			p.Fields[i].At = at.Key(string(setting))
+		}
+	} else {
+		p.Containers = nil
+		s.Containers = slices.DeleteFunc(s.Containers, func(c *Container) bool { return c.Pod == p })
+	}
+	for _, volume := range s.maps(at.Key("volumes")) {
+		if source := volume.Key("image"); s.expect(source, yamledit.Mapping) {
+			c := &Container{Name: fieldpath.NameOf(volume.Node), At: source, PullPolicy: Field{At: source.Key("pullPolicy")}}
+			s.add(p, c, source.Key("reference"))
+		}
+	}
+	if p.Containers != nil {
+		s.Pods = append(s.Pods, p)
+	}
+}
+
+// maps returns the elements of a list of maps.
+func (s *search) maps(list *fieldpath.Path) []*fieldpath.Path {
+	if !s.expect(list, yamledit.Sequence) {
+		return nil
+	}
+	return slices.DeleteFunc(list.Items(), func(at *fieldpath.Path) bool { return !s.expect(at, yamledit.Mapping) })
+}
+
+// container adds a Kubernetes Container.
+func (s *search) container(p *Pod, at *fieldpath.Path) {
+	c := &Container{Name: fieldpath.NameOf(at.Node), At: at, PullPolicy: Field{At: at.Key("imagePullPolicy")}}
+	s.add(p, c, at.Key("image"))
+}
+
+// add adds a container with the images that stand at the given places. Where
+// two descriptions lead to one image, the first has it.
+func (s *search) add(p *Pod, c *Container, images ...*fieldpath.Path) {
+	c.Pod = p
+	for _, at := range images {
+		if s.expect(at, yamledit.Scalar) && s.claim(at) {
+			c.Images = append(c.Images, &Image{At: at, Word: imageref.Word{Text: at.Node.Text()}, Container: c})
+		}
+	}
+	p.Containers = append(p.Containers, c)
+	s.Containers = append(s.Containers, c)
+	s.Images = append(s.Images, c.Images...)
+}
+
+// byShape finds the pod templates of a kind that nobody described.
+func (s *search) byShape() {
+	if strings.HasSuffix(s.Resource.Kind, "Policy") {
+		return // What looks like a pod in a policy is a pattern for pods.
+	}
+	for key, value := range s.At.Node.Fields() {
+		if key != "metadata" && key != "status" {
+			s.templates(s.At.Child(key, value))
+		}
+	}
+}
+
+func (s *search) templates(at *fieldpath.Path) {
+	if containers := at.Node.Get("spec").Get("containers"); containers.Kind() == yamledit.Sequence &&
+		strings.HasSuffix(strings.ToLower(at.Field()), "template") {
+		s.shapes = append(s.shapes, at.Key("spec"))
+		s.podSpec(at.Key("spec"))
+		return
+	}
+	for _, item := range at.Items() {
+		s.templates(item)
+	}
+	for key, value := range at.Node.Fields() {
+		if value.Len() > 0 {
+			s.templates(at.Child(key, value))
+		}
+	}
+}
+
+// operators applies the quirks of the programs that the containers run.
+func (s *search) operators() {
+	for _, image := range s.Images {
+		ref, c := imageref.Split(image.Text), image.Container
+		for _, o := range builtin().Operators {
+			if !o.Match.Matches(ref) || hasVariable(c, o.UnlessEnv) || hasFlag(c, o.UnlessArg) {
+				continue
+			}
+			if o.OneColon != "" {
+				image.Withheld, image.OneColon = o.OneColon, true
+			}
+			if o.Implicit != "" {
+				s.Gaps = append(s.Gaps, Gap{At: c.At, Container: c, Why: o.Implicit})
+			}
+		}
+	}
+}
+
+func hasVariable(c *Container, name string) bool {
+	return name != "" && slices.ContainsFunc(c.At.Node.Get("env").Items(), func(v *yamledit.Node) bool {
+		return fieldpath.NameOf(v) == name && (fieldpath.Text(v.Get("value")) != "" || v.Get("valueFrom") != nil)
+	})
+}
+
+func hasFlag(c *Container, name string) bool {
+	return name != "" && slices.ContainsFunc(flags(c), func(f value) bool { return sameFlag(name, f.name) })
+}
