@@ -1,0 +1,73 @@
+package engine
+
+import (
+	"slices"
+
+	"berth.fn/berth/fn/internal/config"
+	"berth.fn/berth/fn/internal/record"
+	"berth.fn/berth/fn/internal/report"
+	"berth.fn/berth/fn/internal/yamledit"
+)
+
+const renderAdvice = "render it with berth (under kustomize, check that the function was allowed to run)"
+
+// edit makes a unit's output.
+func (r *run) edit(u *unit) {
+	if u.plan == nil {
+		return
+	}
+	next := u.record
+	if r.Scope == PinsOnly {
+		next.Edits = u.plan.MovedPins()
+	} else {
+		next.Edits = u.plan.Edits()
+	}
+	u.results = append(u.results, u.plan.Results...)
+	// Pins that stand still are no reason to tidy a record up.
+	if r.Scope == LockOnly || r.Scope == PinsOnly && slices.EqualFunc(next.Edits, u.record.Edits, same) {
+		return
+	}
+	output, err := next.Apply()
+	switch {
+	case err != nil:
+		u.results.Errorf(report.InvalidResource, report.Place{Resource: u.current}, "%v", err)
+	case r.spec.Mode != config.Check:
+		u.output = output
+		u.reportUndone(next.Edits)
+	case !yamledit.Equal(output, u.current.Node):
+		u.reportOutOfDate(next.Edits)
+	}
+}
+
+func same(a, b record.Edit) bool { return a.SameField(b) && yamledit.Equal(a.Value, b.Value) }
+
+// undone returns the earlier edits whose fields go back to their author.
+func (u *unit) undone(next []record.Edit) []record.Edit {
+	return slices.DeleteFunc(slices.Clone(u.record.Edits), func(e record.Edit) bool { return slices.ContainsFunc(next, e.SameField) })
+}
+
+func (u *unit) place(e record.Edit) report.Place {
+	return report.Place{Resource: u.current, Field: e.At.String()}
+}
+
+func (u *unit) reportUndone(next []record.Edit) {
+	for _, e := range u.undone(next) {
+		u.results.Infof(report.Undone, u.place(e), "took back %s, which the policy %q had written", e, e.Owner)
+	}
+}
+
+func (u *unit) reportOutOfDate(next []record.Edit) {
+	before := len(u.results)
+	for _, e := range next {
+		if !slices.ContainsFunc(u.record.Edits, func(old record.Edit) bool { return same(old, e) }) {
+			u.results.Errorf(report.OutOfDate, u.place(e), "lacks %s: %s", e, renderAdvice)
+		}
+	}
+	for _, e := range u.undone(next) {
+		u.results.Errorf(report.OutOfDate, u.place(e), "still has %s, which the policy no longer asks for: %s", e, renderAdvice)
+	}
+	if len(u.results) == before {
+		u.results.Errorf(report.OutOfDate, report.Place{Resource: u.current, Field: recordField},
+			"the record, or the order of the entries that it lists, is not what this policy writes: %s", renderAdvice)
+	}
+}

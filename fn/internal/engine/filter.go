@@ -1,0 +1,85 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"berth.fn/berth/fn/internal/fieldpath"
+	"berth.fn/berth/fn/internal/report"
+	"berth.fn/berth/fn/internal/resource"
+	"berth.fn/berth/fn/internal/yamledit"
+)
+
+// Filter runs Function on the ResourceList in a stream, and returns the list
+// with its results. An error means that there is no output at all.
+func Filter(ctx context.Context, in io.Reader) ([]byte, report.Results, error) {
+	data, err := Read(ctx, in)
+	if err != nil {
+		return nil, nil, fmt.Errorf("reading the input: %w", err)
+	}
+	stream, err := yamledit.Parse(data)
+	if err != nil {
+		return nil, nil, fmt.Errorf("the input is not YAML or JSON that berth can read: %w", err)
+	}
+	list, err := resourceList(stream.Docs())
+	if err != nil {
+		return nil, nil, err
+	}
+	items := list.Get("items")
+	edited, results := Function(ctx, list.Get("functionConfig"), items.Items())
+	if !slices.Equal(edited, items.Items()) {
+		list = list.With("items", items.WithItems(edited))
+	}
+	field, err := results.Into(list.Get("results"))
+	if err != nil {
+		return nil, results, err
+	}
+	output, err := stream.Render([]*yamledit.Node{list.With("results", field)})
+	if err != nil {
+		return nil, results, fmt.Errorf("writing the output: %w", err)
+	}
+	return output, results, nil
+}
+
+func resourceList(docs []*yamledit.Node) (*yamledit.Node, error) {
+	const advice = "run berth from kustomize or kpt, or use `berth render` for plain manifests"
+	if len(docs) == 0 {
+		return nil, errors.New("the input is empty, not a ResourceList: " + advice)
+	}
+	list := docs[0]
+	if kind := fieldpath.Text(list.Get("kind")); kind != resource.ListKind {
+		found := list.Kind().String()
+		if kind != "" {
+			found = fmt.Sprintf("of kind %q", kind)
+		}
+		return nil, fmt.Errorf("line %d: the input is %s, not a ResourceList: %s", list.Line(), found, advice)
+	}
+	if len(docs) > 1 {
+		return nil, fmt.Errorf("line %d: another document follows the ResourceList: send one list at a time", docs[1].Line())
+	}
+	if items := list.Get("items"); items.Kind() != yamledit.Sequence && items.Kind() != yamledit.Null {
+		return nil, fmt.Errorf("line %d: the ResourceList's items must be a list, not %s: write items: [] if there are none", max(items.Line(), list.Line()), items.Kind())
+	}
+	return list, nil
+}
+
+// Read reads a stream, but not far past what can be parsed, and not past the
+// end of ctx, even if the other end never closes it.
+func Read(ctx context.Context, in io.Reader) ([]byte, error) {
+	var data []byte
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		data, err = io.ReadAll(io.LimitReader(in, yamledit.MaxInput+1))
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return data, err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}

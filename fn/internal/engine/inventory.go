@@ -1,0 +1,99 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"berth.fn/berth/fn/internal/config"
+	"berth.fn/berth/fn/internal/fieldpath"
+	"berth.fn/berth/fn/internal/imageref"
+	"berth.fn/berth/fn/internal/plan"
+	"berth.fn/berth/fn/internal/report"
+	"berth.fn/berth/fn/internal/resource"
+	"berth.fn/berth/fn/internal/site"
+)
+
+// Image is a reference as it stands in the output, with its container's settings.
+type Image struct {
+	report.Place
+	Image string
+	// InString says that the image is named in a variable, a flag or other text,
+	// and has no settings of its own.
+	InString    bool
+	PullPolicy  string
+	Tolerations []string
+	Components  []string
+	// Source and Mirror are what to copy where, for an image that pullFrom renames.
+	Source, Mirror string
+}
+
+// Survey lists the images in the items, without a policy or a network.
+func Survey(ctx context.Context, items []*resource.Resource) Outcome {
+	policy, _ := Load(nil, nil)
+	policy.Spec.Images = nil
+	return Run(ctx, Job{Policy: policy, Items: items, Scope: LockOnly, Inventory: true})
+}
+
+func (r *run) inventory() []Image {
+	var images []Image
+	for _, u := range r.units {
+		if u.plan == nil {
+			continue
+		}
+		output := fieldpath.NewEditor(u.output)
+		for _, planned := range u.plan.Images {
+			image := Image{Place: planned.Place(), Image: planned.Written().String(), Components: planned.Components()}
+			if image.InString = !planned.Site.IsRun(); !image.InString {
+				image.PullPolicy = pullPolicyOf(planned.Site.Container, output)
+				image.Tolerations = tolerationsOf(planned.Site.Container.Pod, output)
+			}
+			image.Source, image.Mirror = r.mirrorPair(planned)
+			images = append(images, image)
+		}
+	}
+	return images
+}
+
+func pullPolicyOf(c *site.Container, output *fieldpath.Editor) string {
+	for _, c := range []*site.Container{c, c.Template} {
+		if c != nil && c.PullPolicy.At != nil && fieldpath.Text(output.Get(c.PullPolicy.At)) != "" {
+			return output.Get(c.PullPolicy.At).Text()
+		}
+	}
+	return ""
+}
+
+func tolerationsOf(p *site.Pod, output *fieldpath.Editor) []string {
+	at := p.Fields[slices.Index(config.PodSettings[:], config.Tolerations)].At
+	var list []string
+	if at != nil {
+		for _, entry := range output.Get(at).Items() {
+			list = append(list, config.ReadToleration(entry).String())
+		}
+	}
+	if list == nil && p.Whole != nil && (at == nil || p.Spec.Fallback) {
+		return tolerationsOf(p.Whole, output)
+	}
+	return list
+}
+
+// mirrorPair returns the arguments for a tool that copies images. The source
+// is the very digest, and the mirror gets a tag so that it keeps the copy.
+func (r *run) mirrorPair(image *plan.Image) (source, mirror string) {
+	from, to := image.Source(), image.Written()
+	if r.spec.Registries.PullFrom(from).Name == from.Name || to.Repository() == from.Repository() {
+		return "", ""
+	}
+	from.Tag = from.EffectiveTag()
+	to = imageref.Ref{Name: to.Repository(), Tag: from.Tag}
+	if to.Tag == "" {
+		to.Digest = from.Digest
+	}
+	if cache := r.spec.Registries.ResolveFrom(from); cache != to.Name {
+		from.Name = cache
+	}
+	if from.Name = from.Repository(); from.Digest != "" {
+		from.Tag = ""
+	}
+	return from.String(), to.String()
+}

@@ -1,0 +1,196 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"berth.fn/berth/fn/internal/config"
+	"berth.fn/berth/fn/internal/imageref"
+	"berth.fn/berth/fn/internal/lock"
+	"berth.fn/berth/fn/internal/plan"
+	"berth.fn/berth/fn/internal/record"
+	"berth.fn/berth/fn/internal/registry"
+	"berth.fn/berth/fn/internal/report"
+)
+
+// pin is an image that needs a digest.
+type pin struct {
+	*plan.Image
+	results *report.Results
+	key     lock.Key
+	// known is the digest that it had before this run, if any.
+	known string
+}
+
+// resolve gives each image that needs one a digest, or a result that says why not.
+func (r *run) resolve(ctx context.Context) []*pin {
+	pins := r.pins()
+	moving := r.moving(pins)
+	var pending []*pin
+	for _, p := range pins {
+		if r.decide(p, moving[p.key]) {
+			pending = append(pending, p)
+		}
+	}
+
+	var batch batch[record.Pin]
+	for _, p := range pending {
+		batch.add(p.Pin, r.request(p.Image, p.Target, p.Target.Tag, p.Pin.Platform))
+	}
+	answers := batch.resolve(ctx, r.client)
+	for _, p := range pending {
+		if answer := answers[p.Pin]; answer.Err != nil {
+			r.fail(p, report.Reason(answer.Err.Reason), "cannot be looked up: "+answer.Err.Error())
+		} else {
+			p.Resolved(answer.Digest)
+		}
+	}
+	return pins
+}
+
+// pins collects the images that need a digest, with what is known of each.
+func (r *run) pins() []*pin {
+	var pins []*pin
+	earlier := map[lock.Key]string{}
+	for owner, image := range r.images {
+		if image.Pin.Image == "" || image.Failed {
+			continue
+		}
+		p := &pin{Image: image, results: &owner.Results, key: lock.Key{Image: image.Pin.Image, Platform: image.Pin.Platform}}
+		if image.Cadence != config.Scheduled {
+			p.key.Update = image.Cadence
+		}
+		earlier[p.key] = cmp.Or(earlier[p.key], image.Earlier)
+		pins = append(pins, p)
+	}
+	for _, p := range pins {
+		// A workload that joins others on a tag gets their build. They each keep
+		// their own, unless a lock has room for one only.
+		if p.known = cmp.Or(p.Earlier, earlier[p.key]); r.Lock != nil && p.Cadence != config.EveryRun {
+			p.known = cmp.Or(r.Lock.Digest(p.key), earlier[p.key])
+		}
+	}
+	return pins
+}
+
+// decide settles a pin without a registry if it can, and otherwise reports
+// that it needs a look-up.
+func (r *run) decide(p *pin, moves bool) (lookUp bool) {
+	fresh := p.Cadence == config.EveryRun
+	locked := r.Lock != nil && !fresh
+	switch {
+	case fresh && r.Scope != Everything, r.Scope == PinsOnly && !locked && !p.Owned:
+		p.Failed, p.Verify = true, nil // This run has nowhere to put a digest.
+	case locked && !r.CanSaveLock && r.Lock.Digest(p.key) == "":
+		p.known = ""
+		r.fail(p, report.NotLocked, "is not in the lock "+r.Lock.Resource.Name+": run `berth lock`")
+	case moves && r.From != nil:
+		r.promote(p)
+	case moves, fresh && r.spec.Mode == config.Apply && !r.spec.Offline:
+		return true
+	case p.known != "":
+		p.Resolved(p.known)
+	case r.spec.Mode == config.Check && !p.Rule.Tolerant():
+		p.results.Errorf(report.OutOfDate, p.Place(), "%q is not pinned: %s", p.Site.Text, renderAdvice)
+		p.Failed = true
+	case r.spec.Offline && fresh:
+		r.fail(p, report.NotLocked, "is never locked, because its update is everyRun, and the run is offline: allow the network, or use update: manual and `berth lock`")
+	case r.spec.Offline || r.From != nil:
+		r.fail(p, report.NotLocked, "has no known digest, and this run looks none up: run `berth lock` where there is a network")
+	default:
+		return true
+	}
+	return false
+}
+
+// fail reports that a pin gets no new digest.
+func (r *run) fail(p *pin, reason report.Reason, why string) {
+	name := imageref.Ref{Name: p.Target.Name, Tag: p.Target.Tag}
+	if p.Site.Text == p.Target.Name {
+		name.Tag = ""
+	}
+	severity := report.Error
+	if p.Rule.Tolerant() {
+		severity = report.Warning
+		p.Resolved(p.known)
+	} else {
+		p.Failed = true
+	}
+	p.results.Addf(severity, reason, p.Place(), "%q %s", name, why)
+}
+
+// request returns the look-up of a tag or digest for an image under some name.
+func (r *run) request(image *plan.Image, name imageref.Ref, reference, platform string) registry.Request {
+	return registry.Request{
+		Repository: r.spec.Registries.ResolveFrom(name),
+		Reference:  reference,
+		Platform:   platform,
+		Secrets:    r.pullSecrets(image),
+	}
+}
+
+// batch gathers one request for each key, with the secrets of all who ask.
+type batch[K comparable] struct {
+	positions map[K]int
+	requests  []registry.Request
+}
+
+func (b *batch[K]) add(key K, request registry.Request) {
+	if i, ok := b.positions[key]; ok {
+		b.requests[i].Secrets = mergeSecrets(b.requests[i].Secrets, request.Secrets)
+		return
+	}
+	if b.positions == nil {
+		b.positions = map[K]int{}
+	}
+	b.positions[key] = len(b.requests)
+	b.requests = append(b.requests, request)
+}
+
+func (b *batch[K]) resolve(ctx context.Context, client *registry.Client) map[K]registry.Result {
+	results := client.Resolve(ctx, b.requests)
+	answers := make(map[K]registry.Result, len(results))
+	for key, i := range b.positions {
+		answers[key] = results[i]
+	}
+	return answers
+}
+
+// updateLock notes what has moved, once the new digests have been verified.
+func (r *run) updateLock(pins []*pin) {
+	for _, p := range pins {
+		digest := p.Target.Digest
+		if p.Failed || digest == "" || p.Cadence == config.EveryRun {
+			continue
+		}
+		if r.Lock != nil && r.Lock.Digest(p.key) != digest {
+			r.moves[Move{Key: p.key, Old: cmp.Or(r.Lock.Digest(p.key), p.known), New: digest}] = true
+		} else if r.Lock == nil && p.known != "" && p.known != digest {
+			r.moves[Move{Key: p.key, Old: p.known, New: digest}] = true
+		}
+		if r.Scope == PinsOnly && p.Owned && p.Earlier != digest {
+			r.moves[Move{Key: p.key, Old: p.Earlier, New: digest}] = true
+		}
+		if r.CanSaveLock {
+			r.Lock.Use(p.key, digest)
+		}
+	}
+	for move := range r.moves {
+		r.Lock.Retire(move.Old)
+	}
+}
+
+// Move is a pin whose digest changed. Old is empty for one that is new, and the
+// same as New for one that only entered the lock.
+type Move struct {
+	Key      lock.Key
+	Old, New string
+}
+
+func (r *run) sortedMoves() []Move {
+	return slices.SortedFunc(maps.Keys(r.moves), func(a, b Move) int {
+		return cmp.Or(a.Key.Compare(b.Key), cmp.Compare(a.Old, b.Old))
+	})
+}

@@ -1,0 +1,105 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	"berth.fn/berth/fn/internal/config"
+	"berth.fn/berth/fn/internal/fieldpath"
+	"berth.fn/berth/fn/internal/record"
+	"berth.fn/berth/fn/internal/yamledit"
+)
+
+// entry is a toleration, a node label or a pull secret. The three settings
+// differ in little else than how an entry is told from another.
+type entry struct {
+	// id is the whole of a toleration, the key of a label, the name of a secret.
+	id    string
+	value *yamledit.Node
+	// owner is the other policy that wrote the entry, if one did.
+	owner string
+}
+
+// entries is a list in which no id is repeated.
+type entries []entry
+
+func (es entries) index(id string) int {
+	return slices.IndexFunc(es, func(e entry) bool { return e.id == id })
+}
+
+func (es entries) has(id string) bool { return es.index(id) >= 0 }
+
+// plus returns the list with the entries that it lacks.
+func (es entries) plus(more ...entries) entries {
+	es = slices.Clip(es)
+	for _, list := range more {
+		for _, e := range list {
+			if !es.has(e.id) {
+				es = append(es, e)
+			}
+		}
+	}
+	return es
+}
+
+// minus returns the list without the entries that other has.
+func (es entries) minus(other entries) entries {
+	return slices.DeleteFunc(slices.Clone(es), func(e entry) bool { return other.has(e.id) })
+}
+
+// holds reports whether the list has an entry, and for a label the same value.
+func (es entries) holds(e entry) bool {
+	i := es.index(e.id)
+	return i >= 0 && es[i].value.Text() == e.value.Text()
+}
+
+func wantedEntries(setting config.Setting, s *config.Settings) entries {
+	var list entries
+	switch setting {
+	case config.Tolerations:
+		for _, t := range s.Tolerations {
+			list = append(list, entry{id: t.String(), value: t.Node()})
+		}
+	case config.NodeSelector:
+		for _, key := range slices.Sorted(maps.Keys(s.NodeSelector)) {
+			list = append(list, entry{id: key, value: yamledit.String(string(s.NodeSelector[key]))})
+		}
+	default:
+		for _, secret := range s.ImagePullSecrets {
+			list = append(list, entry{id: secret.Name, value: yamledit.Map(yamledit.Field{Key: "name", Value: yamledit.String(secret.Name)})})
+		}
+	}
+	return list
+}
+
+// entriesAt reads a setting's field. at may be nil.
+func entriesAt(setting config.Setting, at *fieldpath.Path) entries {
+	if at == nil {
+		return nil
+	}
+	var list entries
+	for _, item := range at.Node.Items() {
+		if item.Kind() == yamledit.Mapping {
+			list = append(list, entry{id: record.EntryID(setting, item), value: item})
+		}
+	}
+	for key, value := range at.Node.Fields() {
+		list = append(list, entry{id: key, value: yamledit.String(fieldpath.Text(value))})
+	}
+	return list
+}
+
+// edit returns the edit that adds the entry to a setting's field.
+func (e entry) edit(setting config.Setting, at *fieldpath.Path) record.Edit {
+	if !record.Appends(setting) {
+		at = at.Key(e.id)
+	}
+	return record.Edit{Owner: e.owner, Setting: setting, At: at, Value: e.value}
+}
+
+func entryOf(e record.Edit) entry {
+	if record.Appends(e.Setting) {
+		return entry{id: record.EntryID(e.Setting, e.Value), value: e.Value, owner: e.Owner}
+	}
+	return entry{id: e.At.Field(), value: e.Value, owner: e.Owner}
+}

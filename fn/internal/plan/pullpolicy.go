@@ -1,0 +1,116 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"berth.fn/berth/fn/internal/config"
+	"berth.fn/berth/fn/internal/fieldpath"
+	"berth.fn/berth/fn/internal/imageref"
+	"berth.fn/berth/fn/internal/record"
+	"berth.fn/berth/fn/internal/report"
+	"berth.fn/berth/fn/internal/site"
+	"berth.fn/berth/fn/internal/yamledit"
+)
+
+const always = "Always"
+
+func (w *workload) planPullPolicies() {
+	refusals := &refusals{w: w, setting: config.PullPolicy}
+	// Templates go first, since the others inherit what they end up with.
+	inEffect := map[*site.Container]string{}
+	for _, inherits := range []bool{false, true} {
+		for _, c := range w.Containers {
+			if (c.Template != nil) == inherits {
+				inEffect[c] = w.planPullPolicy(c, inEffect[c.Template], refusals)
+			}
+		}
+	}
+	refusals.report()
+}
+
+// planPullPolicy returns the policy that the container ends up with, or "" if
+// that is left to Kubernetes.
+func (w *workload) planPullPolicy(c *site.Container, inherited string, refusals *refusals) string {
+	at, stated := c.PullPolicy.At, statedPolicy(c)
+	edit := record.Edit{Setting: config.PullPolicy, At: at}
+
+	i := slices.IndexFunc(w.sources, func(s selection) bool { return s.PullPolicy != "" && s.selects(c) })
+	if i < 0 || !refusals.allows(w.sources[i].source, c.PullPolicy, c.At, w.sources[i].PullPolicy) {
+		if foreign := w.plan.foreignAt(config.PullPolicy, at); foreign != nil {
+			return foreign[0].Value.Text()
+		}
+		if stated == "" && inherited == "" {
+			return w.keepAlways(c)
+		}
+		return cmp.Or(stated, inherited)
+	}
+
+	want, force := w.sources[i].PullPolicy, w.sources[i].ForcePullPolicy
+	current, authored := cmp.Or(stated, inherited), cmp.Or(stated, statedPolicy(c.Template))
+	applies := force && !imageref.IsPlaceholder(authored)
+	if stated == "" {
+		applies = (applies || authored == "") && c.Runs() && !w.isPatch
+	}
+	if applies && want != current && w.writable(at, yamledit.Scalar) {
+		edit.Value, current = yamledit.String(want), want
+		w.warnMutableTag(c, want)
+	}
+	w.plan.add(edit)
+	return current
+}
+
+func statedPolicy(c *site.Container) string {
+	if c == nil || c.PullPolicy.At == nil {
+		return ""
+	}
+	return fieldpath.Text(c.PullPolicy.At.Node)
+}
+
+// keepAlways writes down the default that a container would lose with its tag.
+func (w *workload) keepAlways(c *site.Container) string {
+	for _, found := range c.Images {
+		image := w.plan.imageAt(found)
+		if image == nil || !image.dropsTag() || image.Target.Tag != imageref.DefaultTag {
+			continue
+		}
+		if at := c.PullPolicy.At; at == nil {
+			w.plan.Results.Warnf(report.Unsupported, image.Place(),
+				"without its tag %q no longer defaults to the pull policy Always, and the kind has no field to say so: use form: tagAndDigest if that matters", found.Text)
+		} else if w.writable(at, yamledit.Scalar) {
+			w.plan.add(record.Edit{Setting: config.PullPolicy, At: at, Value: yamledit.String(always)})
+			return always
+		}
+	}
+	return ""
+}
+
+func (w *workload) warnMutableTag(c *site.Container, policy string) {
+	if policy != always || !w.hasSeveralPods() {
+		return
+	}
+	for _, found := range c.Images {
+		if image := w.plan.imageAt(found); image != nil && !image.Failed && image.Written().Digest == "" {
+			w.plan.Results.Warnf(report.MutableTag, w.place(c.PullPolicy.At, c),
+				"with Always, the pods can end up on different builds of %q: pin it with an image rule", image.Written())
+		}
+	}
+}
+
+func (w *workload) hasSeveralPods() bool {
+	var counts []string
+	if w.Kinds == nil {
+		counts = append(counts, w.At.Node.Get("spec").Get("replicas").Text())
+	}
+	for _, k := range w.Kinds {
+		if k.EveryNode {
+			return true
+		}
+		counts = append(counts, site.Texts(k.Replicas, w.At)...)
+	}
+	return slices.ContainsFunc(counts, func(count string) bool {
+		n, _ := strconv.Atoi(count)
+		return n > 1
+	})
+}

@@ -1,0 +1,152 @@
+package record
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"berth.fn/berth/fn/internal/config"
+	"berth.fn/berth/fn/internal/fieldpath"
+	"berth.fn/berth/fn/internal/resource"
+	"berth.fn/berth/fn/internal/yamledit"
+)
+
+// version starts the record. docs/formats.md describes what follows; any change
+// to that needs a new version, and Undo must go on reading this one.
+const version = "v1"
+
+// header is the JSON that may follow the version on the first line.
+type header struct {
+	// Annotations is the spelling of an empty annotations field that the author
+	// wrote: {} or a null.
+	Annotations *string `json:"annotations,omitempty"`
+	resource.Former
+}
+
+// line is one edit.
+type line struct {
+	Policy  string         `json:"policy"`
+	Setting config.Setting `json:"setting"`
+	Path    string         `json:"path"`
+	// Was is the authored string, where there was one.
+	Was *string         `json:"was,omitempty"`
+	Now json.RawMessage `json:"now"`
+	// Nth counts the words in the string that equal Now and come before it.
+	Nth int `json:"nth,omitempty"`
+	// Created counts the keys at the end of Path that the author had not written.
+	Created int `json:"created,omitempty"`
+	// Null is the spelling of a null at the last key that the author had written.
+	Null *string `json:"null,omitempty"`
+	Pin
+
+	pattern fieldpath.Pattern
+	value   *yamledit.Node
+}
+
+func encode(h header, lines []line) (string, error) {
+	var b strings.Builder
+	b.Grow(256 * len(lines))
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	var err error
+	if h.Annotations == nil && h.Names == nil && h.Namespaces == nil {
+		b.WriteString(version + "\n")
+	} else {
+		b.WriteString(version + " ")
+		err = encoder.Encode(h)
+	}
+	for i := range lines {
+		err = errors.Join(err, encoder.Encode(&lines[i]))
+	}
+	return b.String(), err
+}
+
+var anyVersion = regexp.MustCompile(`^v[0-9]+$`)
+
+func decode(text string) (h header, lines []line, err error) {
+	first, rest, _ := strings.Cut(text, "\n")
+	v, options, _ := strings.Cut(strings.TrimSpace(first), " ")
+	switch {
+	case v != version && anyVersion.MatchString(v):
+		return h, nil, fmt.Errorf("the record has format %s, and this berth reads %s: upgrade berth", v, version)
+	case v != version:
+		return h, nil, damaged(1, errors.New("it is not a format version"))
+	case options != "":
+		if err := unmarshal(options, &h); err != nil {
+			return h, nil, damaged(1, err)
+		}
+		if a := h.Annotations; a != nil && *a != "{}" && !isNull(*a) {
+			return h, nil, damaged(1, errors.New("annotations is neither {} nor a null"))
+		}
+	}
+	number := 1
+	for text := range strings.Lines(rest) {
+		number++
+		if strings.TrimSpace(text) == "" {
+			continue
+		}
+		var l line
+		if err := l.read(text); err != nil {
+			return h, nil, damaged(number, err)
+		}
+		lines = append(lines, l)
+	}
+	if lines == nil {
+		return h, nil, damaged(2, errors.New("it is missing"))
+	}
+	return h, lines, nil
+}
+
+func damaged(line int, cause error) error {
+	return fmt.Errorf("line %d of the record is damaged (%w): restore it from version control, or remove the annotation to keep berth's edits as your own", line, cause)
+}
+
+func unmarshal[T any](text string, into *T) error {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(into); err != nil {
+		return err
+	}
+	if strings.TrimSpace(text[decoder.InputOffset():]) != "" {
+		return errors.New("text follows the JSON object")
+	}
+	return nil
+}
+
+func (l *line) read(text string) (err error) {
+	if err := unmarshal(text, l); err != nil {
+		return err
+	}
+	if l.pattern, err = fieldpath.Parse(l.Path); err != nil || !l.pattern.IsSingle() {
+		return errors.New("its path is not one place")
+	}
+	known := l.Setting == config.Images || l.Setting == config.PullPolicy || slices.Contains(config.PodSettings[:], l.Setting)
+	if !known || l.Policy == "" || l.Setting == config.Images && l.Was == nil || l.Null != nil && !isNull(*l.Null) {
+		return errors.New("it is not a whole edit")
+	}
+	if l.value = valueOf(l.Now); l.value == nil || Appends(l.Setting) == l.value.IsString() {
+		return errors.New("its new value does not suit its setting")
+	}
+	return nil
+}
+
+// valueOf returns a JSON string or object as a node, and nil for anything else.
+func valueOf(raw json.RawMessage) *yamledit.Node {
+	var s string
+	if len(raw) > 0 && raw[0] == '"' && json.Unmarshal(raw, &s) == nil {
+		return yamledit.String(s)
+	}
+	if len(raw) > 0 && raw[0] == '{' {
+		if stream, err := yamledit.Parse(raw); err == nil {
+			return stream.Docs()[0]
+		}
+	}
+	return nil
+}
+
+func isNull(spelling string) bool {
+	return slices.Contains([]string{"", "~", "null", "Null", "NULL"}, spelling)
+}

@@ -1,0 +1,91 @@
+// Package record applies berth's edits to a resource, writes them down in its
+// berth.fn/applied annotation, and takes them out again.
+//
+// Every run calls Undo to get the resource as it was authored, decides on a
+// complete list of edits, and calls Apply. Nothing edits an edit, which is why
+// running in place gives what running afresh gives.
+package record
+
+import (
+	"fmt"
+
+	"berth.fn/berth/fn/internal/config"
+	"berth.fn/berth/fn/internal/fieldpath"
+	"berth.fn/berth/fn/internal/imageref"
+	"berth.fn/berth/fn/internal/resource"
+	"berth.fn/berth/fn/internal/yamledit"
+)
+
+// Annotation holds the record.
+const Annotation = "berth.fn/applied"
+
+// Edit is one change to a resource as it was authored.
+type Edit struct {
+	// Owner is the name of the policy that made the edit. An edit without one
+	// is applied but not written down.
+	Owner   string
+	Setting config.Setting
+	// At is the string that holds an image, the field of a pull policy or a node
+	// label, or the list that gets an entry.
+	At *fieldpath.Path
+	// Value is the new image, the field's value or the list's entry.
+	Value *yamledit.Node
+
+	// Word is the authored image that Value replaces.
+	Word imageref.Word
+	// Pin says what was looked up to get the digest in Value, if anything was.
+	Pin Pin
+}
+
+// Pin is what a digest was looked up for.
+type Pin struct {
+	// Image is a normalised repository:tag.
+	Image    string `json:"pin,omitempty"`
+	Platform string `json:"platform,omitempty"`
+}
+
+// Record is a resource taken apart into what its author wrote and what berth did.
+type Record struct {
+	Authored *yamledit.Node
+	// Edits are those that still stand. One that somebody has changed or removed
+	// since has become theirs.
+	Edits []Edit
+	// Former lets selectors match kustomize's output as they did inside kustomize.
+	Former resource.Former
+}
+
+// Appends reports whether the setting is a list to which edits add entries.
+func Appends(s config.Setting) bool { return s == config.Tolerations || s == config.ImagePullSecrets }
+
+// EntryID returns what tells the entries of a list setting apart.
+func EntryID(s config.Setting, entry *yamledit.Node) string {
+	if s == config.Tolerations {
+		return config.ReadToleration(entry).String()
+	}
+	return fieldpath.NameOf(entry)
+}
+
+// SameField reports whether two edits concern the same image, field or entry.
+func (e Edit) SameField(o Edit) bool {
+	return e.Setting == o.Setting && e.Word.Offset == o.Word.Offset && e.At.Equal(o.At) &&
+		(!Appends(e.Setting) || EntryID(e.Setting, e.Value) == EntryID(o.Setting, o.Value))
+}
+
+// String says what the edit writes.
+func (e Edit) String() string {
+	switch e.Setting {
+	case config.Images:
+		return fmt.Sprintf("the image %q for %q", e.Value.Text(), e.Word.Text)
+	case config.PullPolicy:
+		return "the pull policy " + e.Value.Text()
+	case config.Tolerations:
+		return "the toleration " + EntryID(e.Setting, e.Value)
+	case config.NodeSelector:
+		return "the node label " + e.At.Field() + "=" + e.Value.Text()
+	}
+	return "the pull secret " + EntryID(e.Setting, e.Value)
+}
+
+func annotations(root *yamledit.Node) *fieldpath.Path {
+	return fieldpath.Root(root).Key("metadata").Key("annotations")
+}

@@ -1,0 +1,168 @@
+package record
+
+import (
+	"slices"
+
+	"berth.fn/berth/fn/internal/config"
+	"berth.fn/berth/fn/internal/fieldpath"
+	"berth.fn/berth/fn/internal/imageref"
+	"berth.fn/berth/fn/internal/yamledit"
+)
+
+// Undo takes a resource apart. One without a record is all its author's.
+func Undo(root *yamledit.Node) (Record, error) {
+	at := annotations(root).Key(Annotation)
+	if at.Node == nil {
+		return Record{Authored: root}, nil
+	}
+	h, lines, err := decode(fieldpath.Text(at.Node))
+	if err != nil {
+		return Record{}, err
+	}
+	u := undoing{editor: fieldpath.NewEditor(root), lines: lines, edits: make([]Edit, len(lines))}
+	u.editor.Set(at, nil)
+	switch {
+	case h.Annotations == nil:
+		u.prune(at.Parent(), 2, nil)
+	case *h.Annotations != "{}":
+		u.prune(at.Parent(), 0, h.Annotations)
+	}
+
+	u.images()
+	for i := range slices.Backward(lines) {
+		if lines[i].Setting != config.Images {
+			u.field(i)
+		}
+	}
+	authored, err := u.editor.Done()
+	edits := slices.DeleteFunc(u.edits, func(e Edit) bool { return e.At == nil })
+	return Record{Authored: authored, Edits: edits, Former: h.Former}, err
+}
+
+type undoing struct {
+	editor *fieldpath.Editor
+	lines  []line
+	// edits has an entry for each line, whose At is nil unless the edit stands.
+	edits []Edit
+}
+
+// field takes out an edit that set a field or added an entry, if it stands.
+func (u *undoing) field(i int) {
+	l := &u.lines[i]
+	places := u.editor.Find(l.pattern)
+	if len(places) == 0 {
+		return
+	}
+	at := places[0]
+	if Appends(l.Setting) {
+		items := at.Node.Items()
+		j := len(items) - 1
+		for j >= 0 && !yamledit.Equal(items[j], l.value) {
+			j--
+		}
+		if j < 0 {
+			return
+		}
+		// The entry as it stands, with whatever comments it has gained.
+		l.value = items[j]
+		u.editor.Set(at, at.Node.WithItems(slices.Delete(slices.Clone(items), j, j+1)))
+	} else if !yamledit.Equal(at.Node, l.value) {
+		return
+	}
+	if l.Was != nil && !Appends(l.Setting) {
+		u.editor.Set(at, yamledit.String(*l.Was))
+	} else {
+		u.prune(at, l.Created, l.Null)
+	}
+	u.edits[i] = Edit{Owner: l.Policy, Setting: l.Setting, At: at, Value: l.value}
+}
+
+// prune removes up to so many keys from the end of a path, as long as they
+// hold no entries, and then puts back the null that stood there, if one did.
+func (u *undoing) prune(at *fieldpath.Path, keys int, null *string) {
+	for ; at.Parent() != nil && u.editor.Get(at).Len() == 0; at = at.Parent() {
+		if keys <= 0 || u.editor.Get(at.Parent()).Kind() != yamledit.Mapping {
+			if null != nil {
+				u.editor.Set(at, yamledit.NullAs(*null))
+			}
+			return
+		}
+		u.editor.Set(at, nil)
+		keys--
+	}
+}
+
+// images puts the authored references back.
+func (u *undoing) images() {
+	// An image that is not where the record says may have moved along a list,
+	// or had its tag changed. Those that are in place must be settled first.
+	for _, pass := range []struct{ moved, retagged bool }{{}, {retagged: true}, {moved: true}} {
+		for i := range u.lines {
+			if u.lines[i].Setting == config.Images && u.edits[i].At == nil {
+				u.locate(i, pass.moved, pass.retagged)
+			}
+		}
+	}
+
+	// So far each Word has the authored text but its offset in the edited string.
+	var found []*Edit
+	for i := range u.edits {
+		if u.edits[i].At != nil {
+			found = append(found, &u.edits[i])
+		}
+	}
+	slices.SortStableFunc(found, func(a, b *Edit) int { return a.Word.Offset - b.Word.Offset })
+	for _, e := range found {
+		text := u.editor.Get(e.At).Text()
+		e.Word.Offset += len(text) - len(e.At.Node.Text())
+		text = text[:e.Word.Offset] + e.Word.Text + text[e.Word.Offset+len(e.Value.Text()):]
+		u.editor.Set(e.At, yamledit.String(text))
+	}
+}
+
+func (u *undoing) locate(i int, moved, retagged bool) {
+	l := &u.lines[i]
+	pattern := l.pattern
+	if moved {
+		pattern = pattern.AnyPosition()
+	}
+	var candidates []Edit
+	for _, at := range u.editor.Find(pattern) {
+		for word := range imageref.Words(fieldpath.Text(at.Node)) {
+			was, ok := *l.Was, word.Text == l.value.Text()
+			if retagged {
+				was, ok = l.retagged(word.Text)
+			}
+			if ok {
+				candidates = append(candidates, Edit{
+					Owner: l.Policy, Setting: l.Setting, At: at, Value: yamledit.String(word.Text),
+					Word: imageref.Word{Text: was, Offset: word.Offset}, Pin: l.Pin,
+				})
+			}
+		}
+	}
+	if 0 < l.Nth && l.Nth < len(candidates) {
+		candidates[0], candidates[l.Nth] = candidates[l.Nth], candidates[0]
+	}
+	for _, c := range candidates {
+		if !slices.ContainsFunc(u.edits, c.SameField) {
+			u.edits[i] = c
+			return
+		}
+	}
+}
+
+// retagged returns what somebody meant who changed an image but left the
+// digest that this edit had added.
+func (l *line) retagged(word string) (authored string, ok bool) {
+	was, now := imageref.Split(*l.Was), imageref.Split(l.value.Text())
+	ref, err := imageref.Parse(word)
+	if err != nil || ref == now || ref.Tag == "" || now.Digest == was.Digest || ref.Digest != now.Digest {
+		return "", false
+	}
+	if ref.Name == now.Name {
+		ref.Name = was.Name
+	}
+	ref.Digest = ""
+	return ref.String(), true
+}
