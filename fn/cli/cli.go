@@ -1,0 +1,125 @@
+// Package cli is berth's command line.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"berth.fn/berth/fn/internal/engine"
+	"berth.fn/berth/fn/internal/report"
+)
+
+// The exit statuses other than 0.
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// errFailed ends a command that has already said what went wrong. Any other
+// error is one of usage.
+var errFailed = errors.New("failed")
+
+// Run runs berth with the arguments that follow the program's name, and returns
+// its exit status: 0, 1 for failures and findings, or 2 for wrong usage.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := newRoot()
+	root.SetArgs(append([]string{}, args...)) // For nil, cobra would take os.Args.
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	switch cmd, err := root.ExecuteContextC(ctx); {
+	case err == nil:
+		return 0
+	case errors.Is(err, errFailed):
+		return exitFailure
+	default:
+		fmt.Fprintf(stderr, "berth: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
+		return exitUsage
+	}
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "berth",
+		Short: "Pin images, default pull policies and add tolerations in Kubernetes manifests",
+		Long: `berth pins images to digests, defaults pull policies and gives components
+their tolerations, in manifests that somebody else wrote.
+
+Without arguments it is a KRM function for kustomize and kpt: it reads a
+ResourceList on standard input and writes one to standard output. Its config is
+a WorkloadPolicy, such as
+
+  apiVersion: berth.fn/v1
+  kind: WorkloadPolicy
+  metadata:
+    name: platform
+    annotations: {config.kubernetes.io/local-config: "true"}
+  spec:
+    images:
+      - match: "*"
+    pullPolicy: IfNotPresent
+    components:
+      - name: relay
+        select: {kind: Deployment, name: relay}
+        tolerations:
+          - {key: dedicated, value: security, effect: NoSchedule}
+
+or a ConfigMap with the keys below (kpt fn eval -- key=value). With no config,
+every image is pinned.
+
+  pin          image patterns, separated by commas
+  pullPolicy   Always, IfNotPresent or Never
+  tolerations  key[=value][:effect], separated by commas
+  mode         apply, update or check
+  offline      true or false
+  policy       the name of a WorkloadPolicy among the items
+
+To look digests up, a container needs a network (kustomize and kpt fn eval:
+--network; kpt fn render: --allow-network). With a complete lock it needs none.`,
+		Version:       describeBuild(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		RunE:          runFunction,
+	}
+	root.SetVersionTemplate("{{.Version}}\n")
+	root.AddCommand(newInit(), newRender(), newLock(), newUpdate(), newCheck(), newList(), newRevert(), newVersion())
+	return root
+}
+
+func runFunction(cmd *cobra.Command, _ []string) error {
+	if isTerminal(cmd.InOrStdin()) {
+		return cmd.Help()
+	}
+	output, results, err := engine.Filter(cmd.Context(), cmd.InOrStdin())
+	if err == nil {
+		_, err = cmd.OutOrStdout().Write(output)
+	}
+	if err != nil {
+		results.Errorf(report.InvalidResource, report.Place{}, "%v", err)
+	}
+	// kustomize drops the results in the list, but lets stderr through.
+	return show(cmd.ErrOrStderr(), results)
+}
+
+// show prints errors, warnings and the notes of the given reasons, and returns
+// errFailed if there is an error.
+func show(w io.Writer, results report.Results, notes ...report.Reason) error {
+	for _, line := range results.Lines(notes...) {
+		fmt.Fprintln(w, line)
+	}
+	if results.Failed() {
+		return errFailed
+	}
+	return nil
+}
+
+func isTerminal[Stream any](stream Stream) bool {
+	f, ok := any(stream).(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
+}

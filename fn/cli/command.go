@@ -1,0 +1,226 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"berth.fn/berth/fn/internal/engine"
+	"berth.fn/berth/fn/internal/files"
+	"berth.fn/berth/fn/internal/kustomize"
+	"berth.fn/berth/fn/internal/lock"
+	"berth.fn/berth/fn/internal/report"
+	"berth.fn/berth/fn/internal/resource"
+	"berth.fn/berth/fn/internal/yamledit"
+)
+
+// stdinPath stands for standard input among the paths.
+const stdinPath = "-"
+
+// command is what the commands that take manifests share: flags, inputs, and
+// the results that gather until the command ends.
+type command struct {
+	*cobra.Command
+
+	policyFlag, lockFlag, resultsFlag string
+	offline                           bool
+	loadRestrictor                    string
+	kustomize                         kustomize.Options
+	// notes are the reasons of the info results that the command prints.
+	notes []report.Reason
+
+	paths []string
+	// policyPath is empty where there is no policy. The lock need not exist.
+	policyPath, lockPath string
+	inputs               []*files.File
+	items                []*resource.Resource
+	// built says whether an input is a kustomization, and listsLock whether one
+	// has the lock among its resources.
+	built, listsLock bool
+	lockFile         *files.File
+
+	results report.Results
+}
+
+// newCommand returns a command whose body reports failures in c.results, and
+// returns only errors of usage.
+func newCommand(cmd *cobra.Command, body func(c *command) error) *cobra.Command {
+	c := &command{Command: cmd}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVarP(&c.policyFlag, "config", "c", "", "the policy `FILE` (default "+policyFileName+" in the folder given, else in the current one)")
+	flags.StringVar(&c.lockFlag, "lock", "", "the lock `FILE` (default "+lock.FileName+" beside the policy)")
+	flags.BoolVar(&c.offline, "offline", false, "open no connection to a registry")
+	flags.StringVar(&c.resultsFlag, "results", "", "also write the results to `FILE`, as YAML")
+	flags.BoolVar(&c.kustomize.EnableHelm, "enable-helm", false, "for a kustomization: as in kustomize build")
+	flags.BoolVar(&c.kustomize.EnableAlphaPlugins, "enable-alpha-plugins", false, "for a kustomization: run plugins other than berth")
+	flags.BoolVar(&c.kustomize.EnableExec, "enable-exec", false, "for a kustomization: let those plugins be programs")
+	flags.Var(choice(&c.loadRestrictor, "LoadRestrictionsRootOnly", "LoadRestrictionsNone"), "load-restrictor", "for a kustomization: as in kustomize build")
+	for _, name := range []string{"config", "lock", "results"} {
+		_ = cmd.MarkFlagFilename(name, "yaml", "yml", "json") // Fails only for a flag that does not exist.
+	}
+
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		c.kustomize.Unrestricted = c.loadRestrictor == "LoadRestrictionsNone"
+		if c.paths = args; len(args) == 0 {
+			c.paths = []string{stdinPath}
+		}
+		if err := body(c); err != nil {
+			return err
+		}
+		c.writeResults()
+		return show(c.ErrOrStderr(), c.results, c.notes...)
+	}
+	return cmd
+}
+
+// checkPaths returns an error of usage where there is nothing to read, or
+// nothing that the command could write to.
+func (c *command) checkPaths(writes bool) error {
+	switch stdin := slices.Contains(c.paths, stdinPath); {
+	case stdin && writes:
+		return errors.New("-w needs files or folders, and cannot rewrite standard input")
+	case stdin && isTerminal(c.InOrStdin()):
+		return fmt.Errorf("name files or folders, as in `%s .`, or pipe manifests in", c.CommandPath())
+	}
+	return nil
+}
+
+// ok reports whether the command can go on.
+func (c *command) ok() bool { return !c.results.Failed() }
+
+// fail notes an error, if there is one, and reports whether there was.
+func (c *command) fail(reason report.Reason, err error) bool {
+	if e, ok := errors.AsType[*files.Error](err); ok {
+		c.results.Errorf(reason, inFile(e.Path), "%v", e.Err)
+	} else if err != nil {
+		c.results.Errorf(reason, report.Place{}, "%v", err)
+	}
+	return err != nil
+}
+
+func inFile(path string) report.Place {
+	return report.Place{Resource: &resource.Resource{Origin: resource.Origin{File: path}}}
+}
+
+// run does a job on the inputs.
+func (c *command) run(job engine.Job) engine.Outcome {
+	job.Items = c.items
+	if isTerminal(c.ErrOrStderr()) {
+		job.Progress = c.progress(time.Now())
+	}
+	out := engine.Run(c.Context(), job)
+	c.results = append(c.results, out.Results...)
+	c.update(out.Items)
+	if job.CanSaveLock && job.Lock != nil {
+		c.storeLock(job.Lock)
+	}
+	return out
+}
+
+func (c *command) update(items []*yamledit.Node) {
+	for _, f := range c.inputs {
+		items = f.Update(items)
+	}
+}
+
+// progress returns a counter that shows up only once the look-ups take long.
+func (c *command) progress(start time.Time) func(done, total int) {
+	const patience = 500 * time.Millisecond
+	return func(done, total int) {
+		if time.Since(start) < patience {
+			return
+		}
+		fmt.Fprint(c.ErrOrStderr(), "\r\x1b[K")
+		if done < total {
+			fmt.Fprintf(c.ErrOrStderr(), "Looking up images: %d of %d", done, total)
+		}
+	}
+}
+
+// finish prints the inputs or, with write, saves them, unless anything failed.
+func (c *command) finish(write bool) {
+	if write {
+		c.save()
+		return
+	}
+	// The policy and the lock lie among the manifests, but are not for the cluster.
+	manifests := slices.DeleteFunc(slices.Clone(c.inputs), func(f *files.File) bool {
+		return f.Path != "" && !slices.ContainsFunc(f.Resources, func(r *resource.Resource) bool { return !r.IsLocal() })
+	})
+	if output, err := files.Join(manifests); c.ok() && !c.fail(report.WriteFailed, err) {
+		c.print(string(output))
+	}
+}
+
+func (c *command) print(text string) {
+	_, err := fmt.Fprint(c.OutOrStdout(), text)
+	c.fail(report.WriteFailed, err)
+}
+
+// save writes what has changed, unless anything failed. The lock goes first:
+// after a kill, the next run brings the manifests into line with it.
+func (c *command) save() (written []string) {
+	if !c.ok() {
+		return nil
+	}
+	all := c.inputs
+	if c.lockFile != nil {
+		all = append([]*files.File{c.lockFile}, all...)
+	}
+	written, err := files.Save(c.Context(), all)
+	if c.fail(report.WriteFailed, err) {
+		c.results = slices.DeleteFunc(c.results, func(r report.Result) bool { return r.Reason == report.Summary })
+	}
+	for _, path := range written {
+		fmt.Fprintln(c.ErrOrStderr(), "wrote", report.Printable(path))
+	}
+	return written
+}
+
+// writeResults writes the file of --results, in the form that the function
+// returns them in.
+func (c *command) writeResults() {
+	if c.resultsFlag == "" {
+		return
+	}
+	results, err := c.results.Into(nil)
+	if err == nil {
+		err = os.WriteFile(c.resultsFlag, yamledit.Encode(yamledit.Map(
+			yamledit.Field{Key: "apiVersion", Value: yamledit.String("config.kubernetes.io/v1")},
+			yamledit.Field{Key: "kind", Value: yamledit.String(resource.ListKind)},
+			yamledit.Field{Key: "items", Value: yamledit.List()},
+			yamledit.Field{Key: "results", Value: results},
+		)), 0o644)
+	}
+	c.fail(report.WriteFailed, err)
+}
+
+// choiceFlag is a flag that takes one of some words.
+type choiceFlag struct {
+	value   *string
+	choices []string
+}
+
+// choice returns a flag whose default is the first choice.
+func choice(value *string, choices ...string) choiceFlag {
+	*value = choices[0]
+	return choiceFlag{value, choices}
+}
+
+func (f choiceFlag) String() string { return *f.value }
+
+func (f choiceFlag) Type() string { return "WORD" }
+
+func (f choiceFlag) Set(s string) error {
+	if !slices.Contains(f.choices, s) {
+		return errors.New("use one of " + strings.Join(f.choices, ", "))
+	}
+	*f.value = s
+	return nil
+}

@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"cmp"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"text/template"
+
+	"github.com/spf13/cobra"
+
+	"berth.fn/berth/fn/internal/engine"
+	"berth.fn/berth/fn/internal/files"
+	"berth.fn/berth/fn/internal/imageref"
+	"berth.fn/berth/fn/internal/report"
+	"berth.fn/berth/fn/internal/schema"
+	"berth.fn/berth/fn/internal/yamledit"
+)
+
+// schemaDir holds copies of the JSON Schemas beside a new policy. They are
+// files rather than URLs so that they match the berth in use, and work offline.
+const schemaDir = ".berth"
+
+//go:embed starter.tmpl
+var starterTemplate string
+
+func newInit() *cobra.Command {
+	return newCommand(&cobra.Command{
+		Use:   "init [PATH...]",
+		Short: "Write a starter policy for some manifests",
+		Long: `Write a commented starter policy for the manifests, with JSON Schemas for
+editors in ` + schemaDir + `/ beside it, and print how to wire it in. An existing policy
+is never overwritten.` + pathsHelp,
+		Example: `  berth init overlays/prod`,
+	}, func(c *command) error {
+		if err := c.checkPaths(false); err != nil {
+			return err
+		}
+		path := cmp.Or(c.policyFlag, filepath.Join(c.folder(), policyFileName))
+		if files.Exists(path) {
+			c.results.Errorf(report.WriteFailed, inFile(path), "the file exists: edit it, or name another with -c")
+			return nil
+		}
+		if c.readInputs(); !c.ok() {
+			return nil
+		}
+		s := newStarter(path, c.paths, engine.Survey(c.Context(), c.items).Images)
+		templates := template.Must(template.New("policy").Parse(starterTemplate))
+		var policy, advice strings.Builder
+		err := errors.Join(templates.Execute(&policy, s), templates.ExecuteTemplate(&advice, "advice", s))
+		if !c.fail(report.WriteFailed, err) && !c.fail(report.WriteFailed, writeStarter(path, policy.String())) {
+			c.print(advice.String())
+		}
+		return nil
+	})
+}
+
+func writeStarter(path, policy string) error {
+	dir := filepath.Join(filepath.Dir(path), schemaDir)
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	names, _ := fs.Glob(schema.Files, "*.json")
+	for _, name := range names {
+		data, _ := schema.Files.ReadFile(name)
+		if err := os.WriteFile(filepath.Join(dir, name), data, 0o644); err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(path, []byte(policy), 0o644)
+}
+
+// starter is what starter.tmpl is filled in with.
+type starter struct {
+	Path, File, Name string
+	// Args are the arguments that give another command the same policy and manifests.
+	Args          string
+	Kustomization bool
+	Images        string
+	Hosts         []string
+	// Components are suggestions, each with a name and a selector in YAML.
+	Components []struct{ Name, Select string }
+}
+
+var notInName = regexp.MustCompile(`[^a-z0-9]+`)
+
+func newStarter(path string, paths []string, images []engine.Image) starter {
+	// Layers need policies of different names, and are in different folders.
+	folder := filepath.Base(filepath.Dir(files.Resolve(path)))
+	name := cmp.Or(strings.Trim(notInName.ReplaceAllString(strings.ToLower(folder), "-"), "-"), "platform")
+	s := starter{
+		Path: report.Printable(path), File: report.Printable(filepath.Base(path)), Name: yamledit.Inline(name),
+		Args: report.Printable(strings.Join(paths, " ")), Kustomization: slices.ContainsFunc(paths, files.IsKustomization),
+		Images: report.Count(len(images), "image"),
+	}
+	if filepath.Base(path) != policyFileName {
+		s.Args = fmt.Sprintf("-c %s %s", s.Path, s.Args)
+	}
+	const suggestions = 3
+	var seen []string
+	for _, image := range images {
+		host, _ := imageref.Split(image.Image).Location()
+		s.Hosts = append(s.Hosts, host)
+		if r := image.Embedded; r.Name != "" && len(seen) < suggestions && !slices.Contains(seen, r.Name) {
+			seen = append(seen, r.Name)
+			selector := fmt.Sprintf("{kind: %s, name: %s}", yamledit.Inline(r.Kind), yamledit.Inline(regexp.QuoteMeta(r.Name)))
+			s.Components = append(s.Components, struct{ Name, Select string }{yamledit.Inline(r.Name), selector})
+		}
+	}
+	slices.Sort(s.Hosts)
+	s.Hosts = slices.Compact(s.Hosts)
+	return s
+}

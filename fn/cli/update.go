@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"berth.fn/berth/fn/internal/config"
+	"berth.fn/berth/fn/internal/engine"
+	"berth.fn/berth/fn/internal/imageref"
+)
+
+func newUpdate() *cobra.Command {
+	var images []string
+	var from string
+	cmd := &cobra.Command{
+		Use:   "update [PATH...]",
+		Short: "Move pins whose tags have moved",
+		Long: `The scheduled job. Look each scheduled pin up again, move those that have
+changed, in the lock and wherever berth wrote them into the files, and print old
+and new as a Markdown table. A manual pin moves only when --image names it. The
+policy's offline field does not apply.` + pathsHelp,
+		Example: `  berth update overlays/prod > pull-request.md
+  berth update --image 'ghcr.io/acme/api:*-SNAPSHOT' overlays/staging
+  berth update --from overlays/staging/berth.lock.yaml overlays/prod`,
+	}
+	cmd.Flags().StringArrayVar(&images, "image", nil, "move only the images that match `PATTERN`, manual ones too; may be repeated")
+	cmd.Flags().StringVar(&from, "from", "", "take the digests from another `LOCK` instead of the registries")
+	return newCommand(cmd, func(c *command) error {
+		var only []imageref.Pattern
+		for _, text := range images {
+			pattern, err := imageref.ParsePattern(text)
+			if err != nil {
+				return fmt.Errorf("--image %s: %w", imageref.Quote(text), err)
+			}
+			only = append(only, pattern)
+		}
+		if c.offline && from == "" {
+			return errors.New("--offline needs --from, since an update has to get its digests somewhere")
+		}
+		if err := c.checkPaths(false); err != nil {
+			return err
+		}
+		job := c.prepare(config.Update, from != "")
+		if from != "" {
+			job.From, _ = c.readLock(from)
+		}
+		if !c.ok() {
+			return nil
+		}
+		c.goOnline(job)
+		job.Scope, job.Only, job.CanSaveLock = engine.PinsOnly, only, job.Lock.HasFile()
+		moves := c.run(job).Moves
+		if c.save(); c.ok() {
+			c.print(movesTable(moves))
+		}
+		return nil
+	})
+}
+
+// movesTable describes an update in Markdown that also reads well as text.
+func movesTable(moves []engine.Move) string {
+	rows := [][]string{{"Image", "Old", "New"}, nil}
+	for _, m := range moves {
+		old := "(none)"
+		if m.Old != "" {
+			old = "`" + m.Old + "`"
+		}
+		if m.Old != m.New {
+			rows = append(rows, []string{"`" + m.Key.String() + "`", old, "`" + m.New + "`"})
+		}
+	}
+	if len(rows) == 2 {
+		return "Nothing moved.\n"
+	}
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], len(cell))
+		}
+	}
+	for _, width := range widths {
+		rows[1] = append(rows[1], strings.Repeat("-", width))
+	}
+	var b strings.Builder
+	for _, row := range rows {
+		for i, cell := range row {
+			fmt.Fprintf(&b, "| %-*s ", widths[i], cell)
+		}
+		b.WriteString("|\n")
+	}
+	return b.String()
+}

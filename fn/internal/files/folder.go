@@ -1,0 +1,152 @@
+package files
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+
+	"berth.fn/berth/fn/internal/resource"
+)
+
+// Reader collects manifests, each file once, by whatever links it is reached.
+// The zero value is ready to use.
+type Reader struct {
+	Files []*File
+	// Errors are the files that should be manifests and cannot be read.
+	Errors []error
+	// Templates and Kustomizations were passed over although they hold resources.
+	Templates, Kustomizations []string
+
+	seen map[string]bool
+}
+
+// Skip keeps a file from being read, and reports whether that is news.
+func (r *Reader) Skip(path string) bool {
+	if r.seen == nil {
+		r.seen = map[string]bool{}
+	}
+	path = Resolve(path)
+	first := !r.seen[path]
+	r.seen[path] = true
+	return first
+}
+
+// Resolve returns the absolute path, free of links, of a file that need not exist.
+func Resolve(path string) string {
+	if abs, err := filepath.Abs(path); err == nil {
+		path = abs
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if dir := filepath.Dir(path); dir != path {
+		return filepath.Join(Resolve(dir), filepath.Base(path))
+	}
+	return path
+}
+
+// IsDir reports whether a path leads to a folder.
+func IsDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// Exists reports whether anything has the given name, be it a broken link.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// IsKustomization reports whether a folder holds a kustomization.
+func IsKustomization(dir string) bool {
+	return slices.ContainsFunc(konfig.RecognizedKustomizationFileNames(), func(name string) bool {
+		return Exists(filepath.Join(dir, name))
+	})
+}
+
+// Add reads a file, or the manifests in and below a folder.
+func (r *Reader) Add(path string) {
+	if IsDir(path) {
+		r.addFolder(path)
+	} else if r.Skip(path) {
+		r.Keep(Read(path))
+	}
+}
+
+// Keep adds a file that was read elsewhere, or the error of doing so.
+func (r *Reader) Keep(f *File, err error) {
+	if err != nil {
+		r.Errors = append(r.Errors, err)
+	} else {
+		r.Files = append(r.Files, f)
+	}
+}
+
+func (r *Reader) addFolder(dir string) {
+	if !r.Skip(dir) {
+		return
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		r.Keep(nil, failure(dir, err))
+	}
+	isChart := Exists(filepath.Join(dir, "Chart.yaml"))
+	for _, entry := range entries {
+		name := entry.Name()
+		path := filepath.Join(dir, name)
+		info, err := os.Stat(path)
+		switch {
+		case strings.HasPrefix(name, "."), isChart && name == "templates":
+		case err == nil && info.IsDir() && IsKustomization(path):
+			r.Kustomizations = append(r.Kustomizations, path)
+		case err == nil && info.IsDir():
+			r.addFolder(path)
+		case !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))):
+		case err != nil:
+			r.Keep(nil, failure(path, err))
+		case info.Mode().IsRegular() && r.Skip(path):
+			r.addFound(path)
+		}
+	}
+}
+
+var (
+	claimsKind = regexp.MustCompile(`(?m)^kind\s*:|^\s*\{?[^#]*"kind"\s*:`)
+	helmAction = regexp.MustCompile(`\{\{-? *(\.Values|\.Release|\.Chart|include |toYaml )`)
+)
+
+// addFound reads a file that nobody asked for by name, and that may be anything.
+func (r *Reader) addFound(path string) {
+	data, err := readAll(path)
+	if err != nil {
+		r.Keep(nil, err)
+		return
+	}
+	f, err := parse(path, path, data)
+	text := toUTF8(data)
+	isTemplate := bytes.Contains(text, []byte("{{"))
+	if err == nil {
+		f.Resources = slices.DeleteFunc(f.Resources, func(r *resource.Resource) bool { return !r.IsKRM() })
+		isTemplate = isTemplate && len(f.Resources) > 0 && helmAction.Match(text) && slices.ContainsFunc(f.Resources, isTemplated)
+	}
+	switch {
+	case err == nil && len(f.Resources) == 0:
+	case err != nil && !(claimsKind.Match(text) && bytes.Contains(text, []byte("apiVersion"))):
+	case isTemplate:
+		r.Templates = append(r.Templates, path)
+	default:
+		r.Keep(f, err)
+	}
+}
+
+// isTemplated reports whether Helm's actions in a resource are meant for Helm,
+// and are not just text that the resource carries. An unquoted one reads as a map.
+func isTemplated(r *resource.Resource) bool {
+	name := r.Node.Get("metadata").Get("name")
+	return name.Len() > 0 || strings.Contains(r.Name, "{{") || r.Kind != "ConfigMap" && helmAction.MatchString(r.Node.Get("spec").Get("template").JSON())
+}
