@@ -1,0 +1,4 @@
+// Command bare does nothing, to show what starting a Go program costs.
+package main
+
+func main() {}
