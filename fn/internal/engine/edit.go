@@ -13,9 +13,6 @@ const renderAdvice = "render it with berth (under kustomize, check that the func
 
 // edit makes a unit's output.
 func (r *run) edit(u *unit) {
-	if u.plan == nil {
-		return
-	}
 	next := u.record
 	if r.Scope == PinsOnly {
 		next.Edits = u.plan.MovedPins()

@@ -88,7 +88,10 @@ type unit struct {
 	// plan is nil for a resource that is passed through.
 	plan    *plan.Plan
 	results report.Results
-	output  *yamledit.Node
+
+	output    *yamledit.Node
+	tally     tally
+	inventory []Image
 }
 
 // Run does a job.
@@ -113,12 +116,26 @@ func Run(ctx context.Context, job Job) Outcome {
 		r.checkRemote(ctx)
 	}
 
-	each(r.units, r.edit)
+	each(r.units, r.finish)
 	out := Outcome{Items: assemble(job.Items, r.units), Moves: r.sortedMoves(), Results: r.report()}
-	if r.Inventory {
-		out.Images = r.inventory()
+	for _, u := range r.units {
+		out.Images = append(out.Images, u.inventory...)
 	}
 	return out
+}
+
+// finish edits a resource, keeps what there is to say of it, and lets go of its
+// plan, which takes more memory than the resource does.
+func (r *run) finish(u *unit) {
+	if u.plan == nil {
+		return
+	}
+	r.edit(u)
+	u.tally = r.count(u.plan.Images)
+	if r.Inventory {
+		u.inventory = r.inventory(u)
+	}
+	u.plan, u.record = nil, record.Record{}
 }
 
 // Revert takes the edits of every policy out of the items.

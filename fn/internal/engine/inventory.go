@@ -34,22 +34,17 @@ func Survey(ctx context.Context, items []*resource.Resource) Outcome {
 	return Run(ctx, Job{Policy: policy, Items: items, Scope: LockOnly, Inventory: true})
 }
 
-func (r *run) inventory() []Image {
+func (r *run) inventory(u *unit) []Image {
 	var images []Image
-	for _, u := range r.units {
-		if u.plan == nil {
-			continue
+	output := fieldpath.NewEditor(u.output)
+	for _, planned := range u.plan.Images {
+		image := Image{Place: planned.Place(), Image: planned.Written().String(), Components: planned.Components()}
+		if image.InString = !planned.Site.IsRun(); !image.InString {
+			image.PullPolicy = pullPolicyOf(planned.Site.Container, output)
+			image.Tolerations = tolerationsOf(planned.Site.Container.Pod, output)
 		}
-		output := fieldpath.NewEditor(u.output)
-		for _, planned := range u.plan.Images {
-			image := Image{Place: planned.Place(), Image: planned.Written().String(), Components: planned.Components()}
-			if image.InString = !planned.Site.IsRun(); !image.InString {
-				image.PullPolicy = pullPolicyOf(planned.Site.Container, output)
-				image.Tolerations = tolerationsOf(planned.Site.Container.Pod, output)
-			}
-			image.Source, image.Mirror = r.mirrorPair(planned)
-			images = append(images, image)
-		}
+		image.Source, image.Mirror = r.mirrorPair(planned)
+		images = append(images, image)
 	}
 	return images
 }

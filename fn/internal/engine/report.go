@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"berth.fn/berth/fn/internal/config"
+	"berth.fn/berth/fn/internal/plan"
 	"berth.fn/berth/fn/internal/report"
 )
 
@@ -43,19 +44,29 @@ func (r *run) ignores(result report.Result) bool {
 	})
 }
 
+// tally counts references. Unlocked are the pins that no lock holds.
+type tally struct{ pinned, unpinned, unlocked int }
+
+func (r *run) count(images []*plan.Image) (t tally) {
+	for _, image := range images {
+		if image.Written().Digest == "" {
+			t.unpinned++
+			continue
+		}
+		t.pinned++
+		if image.Pin.Image != "" && (r.Lock == nil || image.Cadence == config.EveryRun) {
+			t.unlocked++
+		}
+	}
+	return t
+}
+
 // summary describes the state reached rather than the way there, so that a
 // second run says the same.
 func (r *run) summary() string {
-	var pinned, unpinned, unlocked int
-	for _, image := range r.images {
-		if image.Written().Digest == "" {
-			unpinned++
-			continue
-		}
-		pinned++
-		if image.Pin.Image != "" && (r.Lock == nil || image.Cadence == config.EveryRun) {
-			unlocked++
-		}
+	var t tally
+	for _, u := range r.units {
+		t = tally{t.pinned + u.tally.pinned, t.unpinned + u.tally.unpinned, t.unlocked + u.tally.unlocked}
 	}
-	return fmt.Sprintf("%s pinned, %d unpinned, %d unlocked", report.Count(pinned, "image"), unpinned, unlocked)
+	return fmt.Sprintf("%s pinned, %d unpinned, %d unlocked", report.Count(t.pinned, "image"), t.unpinned, t.unlocked)
 }

@@ -100,7 +100,7 @@ func (i *Image) Source() imageref.Ref {
 func (w *workload) planImages() {
 	for _, found := range w.Images {
 		rule, pinning := w.ruleFor(found.Text, found.Container)
-		ref, err := imageref.Parse(found.Text)
+		ref, err := w.plan.planner.parse(found.Text)
 		switch placeholder := imageref.IsPlaceholder(found.Text); {
 		case err == nil && !placeholder:
 			image := w.planImage(found, ref, rule)

@@ -33,6 +33,7 @@ type Planner struct {
 	byName     func() map[[2]string][]*resource.Resource
 	patchFiles map[string]bool
 	variables  sync.Map // from a variable's name to whether any container sets it
+	valid      sync.Map // the images known to be valid
 }
 
 // source is a component or the spec: somewhere that settings come from.
@@ -80,6 +81,18 @@ func (p *Planner) addSource(s *source, selector *config.Selector) {
 	}
 	p.sources = append(p.sources, s)
 	p.selectors.Add(selector)
+}
+
+// parse is imageref.Parse, which is slow, for images that come up again and again.
+func (p *Planner) parse(image string) (imageref.Ref, error) {
+	if _, ok := p.valid.Load(image); ok {
+		return imageref.Split(image), nil
+	}
+	ref, err := imageref.Parse(image)
+	if err == nil {
+		p.valid.Store(image, true)
+	}
+	return ref, err
 }
 
 // Named returns the items of a kind that have, or had, a name.
