@@ -105,6 +105,21 @@ func Run(ctx context.Context, job Job) Outcome {
 	}
 	r.plan()
 
+	r.consultRegistries(ctx)
+	if ctx.Err() != nil {
+		// onError: warn must not make a success of this.
+		r.results.Errorf(report.Unreachable, report.Place{}, "the run was interrupted: run it again")
+	}
+	each(r.units, r.finish)
+	out := Outcome{Items: assemble(job.Items, r.units), Moves: r.sortedMoves(), Results: r.report()}
+	for _, u := range r.units {
+		out.Images = append(out.Images, u.inventory...)
+	}
+	return out
+}
+
+// consultRegistries does all that may need the network, within the policy's timeout.
+func (r *run) consultRegistries(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, r.spec.Timeout.Duration)
 	defer cancel()
 	r.client = r.newClient()
@@ -115,13 +130,6 @@ func Run(ctx context.Context, job Job) Outcome {
 	if r.Remote {
 		r.checkRemote(ctx)
 	}
-
-	each(r.units, r.finish)
-	out := Outcome{Items: assemble(job.Items, r.units), Moves: r.sortedMoves(), Results: r.report()}
-	for _, u := range r.units {
-		out.Images = append(out.Images, u.inventory...)
-	}
-	return out
 }
 
 // finish edits a resource, keeps what there is to say of it, and lets go of its
