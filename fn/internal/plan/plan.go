@@ -61,7 +61,13 @@ func (p *Planner) Plan(r *resource.Resource, prior []record.Edit) *Plan {
 	if excluded {
 		return plan
 	}
-	for _, found := range p.finder.Find(r) {
+	workloads := p.finder.Find(r)
+	if n := countSites(workloads); n > maxSites {
+		plan.Results.Errorf(report.InvalidResource, report.Place{Resource: r},
+			"has %d images, containers or pods, and berth handles %d in one resource: split it, or have berth pass it over with %s: \"false\"", n, maxSites, enabledMarker)
+		return plan
+	}
+	for _, found := range workloads {
 		on, off := enabled, false
 		if found.Resource != r {
 			on, off = plan.markedEnabled(found.Resource)
@@ -79,6 +85,16 @@ func (p *Planner) Plan(r *resource.Resource, prior []record.Edit) *Plan {
 		}
 	}
 	return plan
+}
+
+// maxSites bounds the work on one resource, which grows with its square.
+const maxSites = 2000
+
+func countSites(workloads []*site.Workload) (n int) {
+	for _, w := range workloads {
+		n += max(len(w.Images)+len(w.Gaps), len(w.Containers), len(w.Pods), len(w.Flaws))
+	}
+	return n
 }
 
 func (p *Plan) markedEnabled(r *resource.Resource) (on, off bool) {
