@@ -30,9 +30,14 @@ type Scalar string
 
 // Metadata is that of berth's own kinds.
 type Metadata struct {
-	Name        string            `json:"name" jsonschema:"required"`
-	Namespace   string            `json:"namespace"`
-	Labels      map[string]Scalar `json:"labels"`
+	// Name identifies the document.
+	Name string `json:"name" jsonschema:"required"`
+	// Namespace means nothing to berth, but kustomize may set it.
+	Namespace string `json:"namespace"`
+	// Labels mean nothing to berth.
+	Labels map[string]Scalar `json:"labels"`
+	// Annotations are for the host: config.kubernetes.io/local-config: "true"
+	// keeps the document out of the cluster.
 	Annotations map[string]Scalar `json:"annotations"`
 }
 
@@ -65,7 +70,7 @@ func (d *decoder) fail(path, format string, args ...any) {
 
 func (d *decoder) decode(n *yamledit.Node, v reflect.Value, path string) {
 	if u, ok := v.Addr().Interface().(encoding.TextUnmarshaler); ok {
-		if d.expect(n, yamledit.Scalar, path) {
+		if d.expectString(n, path) {
 			if err := u.UnmarshalText([]byte(n.Text())); err != nil {
 				d.fail(path, "%v", err)
 			}
@@ -117,12 +122,10 @@ func (d *decoder) decodeScalar(n *yamledit.Node, v reflect.Value, path string) {
 		}
 		v.SetInt(number)
 	default:
-		if !d.expect(n, yamledit.Scalar, path) {
-			return
-		}
-		// By the time kustomize hands it over, a bare 1.20 has become 1.2.
-		if !n.IsString() && v.Type() != reflect.TypeFor[Scalar]() {
-			d.fail(path, "must be a string: put the value in quotes")
+		if v.Type() == reflect.TypeFor[Scalar]() {
+			d.expect(n, yamledit.Scalar, path)
+		} else {
+			d.expectString(n, path)
 		}
 		v.SetString(text)
 	}
@@ -188,6 +191,15 @@ func (d *decoder) expect(n *yamledit.Node, kind yamledit.Kind, path string) bool
 		d.fail(path, "must be %s, not %s", kind, n.Kind())
 	}
 	return n.Kind() == kind
+}
+
+// expectString refuses a bare number, because by the time kustomize hands it
+// over, 1.20 has become 1.2.
+func (d *decoder) expectString(n *yamledit.Node, path string) bool {
+	if d.expect(n, yamledit.Scalar, path) && !n.IsString() {
+		d.fail(path, "must be a string: put the value in quotes")
+	}
+	return n.IsString()
 }
 
 type field struct {
