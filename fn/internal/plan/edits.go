@@ -32,23 +32,36 @@ func (p *Plan) Edits() []record.Edit {
 		p.warnUndeliverable()
 	}
 
-	// The new entries of a list take the place of the first old one that goes,
-	// so that they keep their order with those of other policies.
-	var edits []record.Edit
-	for _, old := range p.prior {
-		if !p.owns(old) && !slices.ContainsFunc(p.fresh, old.SameField) {
-			edits = append(edits, old)
-			continue
-		}
-		written = slices.DeleteFunc(written, func(e record.Edit) bool {
-			here := e.At.Equal(old.At)
-			if here {
-				edits = append(edits, e)
-			}
-			return here
-		})
+	edits := append(slices.DeleteFunc(slices.Clone(p.prior), p.replaces), written...)
+	if slices.ContainsFunc(edits, func(e record.Edit) bool { return e.Owner != p.owner() }) {
+		slices.SortStableFunc(edits, func(a, b record.Edit) int { return p.rank(a) - p.rank(b) })
 	}
-	return append(edits, written...)
+	return edits
+}
+
+// replaces reports whether this run undoes an earlier edit or takes its field over.
+func (p *Plan) replaces(old record.Edit) bool {
+	return p.owns(old) || slices.ContainsFunc(p.fresh, old.SameField)
+}
+
+// rank orders the entries of a list that several policies add to. Those of one
+// policy stay together and keep their place among the others. Policies take
+// shared entries from each other on every pass, and this way a pipeline still
+// ends each pass with the same list.
+func (p *Plan) rank(e record.Edit) int {
+	if !record.Appends(e.Setting) {
+		return 0
+	}
+	firstOf := func(owner string) int {
+		return slices.IndexFunc(p.prior, func(old record.Edit) bool { return old.Owner == owner && old.At.Equal(e.At) })
+	}
+	if i := firstOf(e.Owner); i >= 0 || e.Owner != p.owner() {
+		return 2 * i // A copy for a policy that ran earlier goes first.
+	}
+	if i := slices.IndexFunc(p.prior, func(old record.Edit) bool { return old.At.Equal(e.At) && p.replaces(old) }); i >= 0 {
+		return 2*firstOf(p.prior[i].Owner) + 1
+	}
+	return 2 * len(p.prior)
 }
 
 // MovedPins is Edits for a run that changes nothing but the digests that this
