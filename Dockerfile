@@ -1,0 +1,30 @@
+# Any image with Go, a shell and the CA roots at Debian's path can be the builder.
+ARG BUILDER=docker.io/library/golang:1.26
+
+# Go cross-compiles, so the builder runs natively whatever the target.
+FROM --platform=$BUILDPLATFORM $BUILDER AS build
+ARG TARGETOS
+ARG TARGETARCH
+ARG VERSION=devel
+WORKDIR /src
+COPY . .
+RUN --mount=type=cache,target=/go/pkg/mod \
+    --mount=type=cache,target=/root/.cache/go-build \
+    CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
+    go build -trimpath -ldflags "-s -w -X berth.fn/berth/fn/cli.version=$VERSION" -o /rootfs/berth .
+# kustomize and kpt run a function as nobody, by name.
+RUN mkdir -p /rootfs/etc/ssl/certs && \
+    cp /etc/ssl/certs/ca-certificates.crt /rootfs/etc/ssl/certs/ && \
+    echo 'nobody:x:65534:65534:nobody:/nonexistent:/sbin/nologin' >/rootfs/etc/passwd && \
+    echo 'nobody:x:65534:' >/rootfs/etc/group
+
+FROM scratch
+ARG VERSION=devel
+LABEL org.opencontainers.image.title="berth" \
+      org.opencontainers.image.description="A KRM function that pins images, defaults pull policies and adds tolerations" \
+      org.opencontainers.image.licenses="Apache-2.0" \
+      org.opencontainers.image.version="$VERSION"
+COPY --from=build /rootfs/ /
+# A number, so that Kubernetes can verify runAsNonRoot.
+USER 65534:65534
+ENTRYPOINT ["/berth"]
