@@ -158,14 +158,16 @@ func (s selection) selectsPiece(part, container string) bool {
 	return s.include.SelectsPiece(part, container) && (s.exclude == nil || !s.exclude.SelectsPiece(part, container))
 }
 
+func (s selection) selectsOwnPieces(p *site.Pod) bool {
+	return slices.ContainsFunc(p.Containers, s.selects) || p.Containers == nil && s.selectsPiece(p.Part, "")
+}
+
 func (w *workload) selectsPod(s selection, p *site.Pod) bool {
-	if p.Containers != nil {
-		return slices.ContainsFunc(p.Containers, s.selects)
+	// What a pod gets reaches all that fall back to it, excluded parts too.
+	excluded := func(part *site.Pod) bool {
+		return fallsBackTo(part, p) && !selection{exclude: s.exclude}.selectsOwnPieces(part)
 	}
-	// What the whole gets reaches all that fall back to it, excluded parts too.
-	return s.selectsPiece(p.Part, "") && (s.exclude == nil || !slices.ContainsFunc(w.Pods, func(part *site.Pod) bool {
-		return part.Whole == p && part.Spec.Fallback && !w.selectsPod(s, part)
-	}))
+	return s.selectsOwnPieces(p) && (s.exclude == nil || p.Containers != nil || !slices.ContainsFunc(w.Pods, excluded))
 }
 
 // place locates a result. c may be nil.
