@@ -1,7 +1,8 @@
 # Any image with Go, a shell and the CA roots at Debian's path can be the builder.
 ARG BUILDER=docker.io/library/golang:1.26
 
-# Go cross-compiles, so the builder runs natively whatever the target.
+# Go cross-compiles, so the builder runs natively whatever the target. To cross
+# with podman 4.3, also pass --build-arg BUILDPLATFORM=linux/amd64 or the like.
 FROM --platform=$BUILDPLATFORM $BUILDER AS build
 ARG TARGETOS
 ARG TARGETARCH

@@ -13,8 +13,9 @@ build: ## Build bin/berth
 install: ## Install berth in GOBIN, or else in GOPATH/bin
 	CGO_ENABLED=0 go install $(BUILDFLAGS) .
 
+# Go's test cache does not see the sources of a binary that a test builds.
 test: ## Run the tests, skipping those whose host program is missing
-	go test ./...
+	go test -count=1 ./...
 
 demo: build ## Show an example before and after, against an embedded registry
 	@go run ./tests/demo bin/berth

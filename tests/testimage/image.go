@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -48,7 +49,10 @@ func Build(t *testing.T, arch string) Image {
 		"--change", "ENV GOMODCACHE=/host/GOMODCACHE", "--change", "ENV GOCACHE=/host/GOCACHE",
 		"--change", "ENV GOPROXY=off", builderArchive(t), builder)
 
-	flags := []string{"--pull-never", "--layers=false", "--network=none", "--platform=linux/" + arch, "--build-arg=BUILDER=" + builder}
+	flags := []string{
+		"--pull-never", "--layers=false", "--network=none", "--platform=linux/" + arch,
+		"--build-arg=BUILDER=" + builder, "--build-arg=BUILDPLATFORM=linux/" + runtime.GOARCH,
+	}
 	for variable, access := range map[string]string{"GOROOT": "ro", "GOMODCACHE": "ro", "GOCACHE": "rw"} {
 		dir := strings.TrimSpace(podman.Run(t, "go", "env", variable).Stdout)
 		flags = append(flags, "--volume='"+dir+":/host/"+variable+":"+access+"'")
