@@ -33,16 +33,21 @@ type command struct {
 	kustomize                         kustomize.Options
 	// notes are the reasons of the info results that the command prints.
 	notes []report.Reason
+	// readOnly says that the command only shows what berth would do. It needs no
+	// policy of its own where a kustomization's transformers bring theirs.
+	readOnly bool
 
 	paths []string
-	// policyPath is empty where there is no policy. The lock need not exist.
-	policyPath, lockPath string
-	inputs               []*files.File
-	items                []*resource.Resource
-	// built says whether an input is a kustomization, and listsLock whether one
-	// has the lock among its resources.
-	built, listsLock bool
-	lockFile         *files.File
+	// policy is nil where there is none. The lock need not exist.
+	policy   *resource.Resource
+	lockPath string
+	lockFile *files.File
+	inputs   []*files.File
+	items    []*resource.Resource
+	// builds are the inputs that are kustomizations, and layered says that one of
+	// them has run another policy.
+	builds  []*kustomize.Result
+	layered bool
 
 	results report.Results
 }
@@ -72,6 +77,12 @@ func newCommand(cmd *cobra.Command, body func(c *command) error) *cobra.Command 
 		}
 		if err := body(c); err != nil {
 			return err
+		}
+		if !c.ok() {
+			// Nothing was printed or written, so what the run would have reached is moot.
+			c.results = slices.DeleteFunc(c.results, func(r report.Result) bool {
+				return r.Reason == report.Summary || r.Reason == report.Undone || r.Reason == report.Updated
+			})
 		}
 		c.writeResults()
 		return show(c.ErrOrStderr(), c.results, c.notes...)
@@ -116,7 +127,9 @@ func (c *command) run(job engine.Job) engine.Outcome {
 	}
 	out := engine.Run(c.Context(), job)
 	c.results = append(c.results, out.Results...)
-	c.update(out.Items)
+	if !c.onlyLayers() {
+		c.update(out.Items)
+	}
 	if job.CanSaveLock && job.Lock != nil {
 		c.storeLock(job.Lock)
 	}
@@ -149,6 +162,9 @@ func (c *command) finish(write bool) {
 		c.save()
 		return
 	}
+	if c.ok() {
+		c.finishBuilds()
+	}
 	// The policy and the lock lie among the manifests, but are not for the cluster.
 	manifests := slices.DeleteFunc(slices.Clone(c.inputs), func(f *files.File) bool {
 		return f.Path != "" && !slices.ContainsFunc(f.Resources, func(r *resource.Resource) bool { return !r.IsLocal() })
@@ -165,22 +181,19 @@ func (c *command) print(text string) {
 
 // save writes what has changed, unless anything failed. The lock goes first:
 // after a kill, the next run brings the manifests into line with it.
-func (c *command) save() (written []string) {
+func (c *command) save() {
 	if !c.ok() {
-		return nil
+		return
 	}
 	all := c.inputs
 	if c.lockFile != nil {
 		all = append([]*files.File{c.lockFile}, all...)
 	}
 	written, err := files.Save(c.Context(), all)
-	if c.fail(report.WriteFailed, err) {
-		c.results = slices.DeleteFunc(c.results, func(r report.Result) bool { return r.Reason == report.Summary })
-	}
+	c.fail(report.WriteFailed, err)
 	for _, path := range written {
 		fmt.Fprintln(c.ErrOrStderr(), "wrote", report.Printable(path))
 	}
-	return written
 }
 
 // writeResults writes the file of --results, in the form that the function

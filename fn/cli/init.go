@@ -18,6 +18,7 @@ import (
 	"berth.fn/berth/fn/internal/engine"
 	"berth.fn/berth/fn/internal/files"
 	"berth.fn/berth/fn/internal/imageref"
+	"berth.fn/berth/fn/internal/lock"
 	"berth.fn/berth/fn/internal/report"
 	"berth.fn/berth/fn/internal/schema"
 	"berth.fn/berth/fn/internal/yamledit"
@@ -50,7 +51,7 @@ is never overwritten.` + pathsHelp,
 		if c.readInputs(); !c.ok() {
 			return nil
 		}
-		s := newStarter(path, c.paths, engine.Survey(c.Context(), c.items).Images)
+		s := c.newStarter(path, engine.Survey(c.Context(), c.items).Images)
 		templates := template.Must(template.New("policy").Parse(starterTemplate))
 		var policy, advice strings.Builder
 		err := errors.Join(templates.Execute(&policy, s), templates.ExecuteTemplate(&advice, "advice", s))
@@ -78,9 +79,11 @@ func writeStarter(path, policy string) error {
 
 // starter is what starter.tmpl is filled in with.
 type starter struct {
-	Path, File, Name string
+	Path, Name string
+	// File and Lock are relative to the kustomization or package.
+	File, Lock string
 	// Args are the arguments that give another command the same policy and manifests.
-	Args          string
+	Args, Folder  string
 	Kustomization bool
 	Images        string
 	Hosts         []string
@@ -90,17 +93,21 @@ type starter struct {
 
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
-func newStarter(path string, paths []string, images []engine.Image) starter {
+func (c *command) newStarter(path string, images []engine.Image) starter {
 	// Layers need policies of different names, and are in different folders.
 	folder := filepath.Base(filepath.Dir(files.Resolve(path)))
 	name := cmp.Or(strings.Trim(notInName.ReplaceAllString(strings.ToLower(folder), "-"), "-"), "platform")
-	s := starter{
-		Path: report.Printable(path), File: report.Printable(filepath.Base(path)), Name: yamledit.Inline(name),
-		Args: report.Printable(strings.Join(paths, " ")), Kustomization: slices.ContainsFunc(paths, files.IsKustomization),
-		Images: report.Count(len(images), "image"),
+	var args []string
+	if c.policyFlag != "" {
+		args = append(args, "-c", c.policyFlag)
 	}
-	if filepath.Base(path) != policyFileName {
-		s.Args = fmt.Sprintf("-c %s %s", s.Path, s.Args)
+	if c.lockFlag != "" {
+		args = append(args, "--lock", c.lockFlag)
+	}
+	s := starter{
+		Path: report.Printable(path), Name: yamledit.Inline(name), Args: shellWords(append(args, c.paths...)),
+		File: c.entry(path), Lock: c.entry(cmp.Or(c.lockFlag, filepath.Join(filepath.Dir(path), lock.FileName))),
+		Folder: shellWords([]string{c.folder()}), Kustomization: c.builds != nil, Images: report.Count(len(images), "image"),
 	}
 	const suggestions = 3
 	var seen []string
@@ -116,4 +123,25 @@ func newStarter(path string, paths []string, images []engine.Image) starter {
 	slices.Sort(s.Hosts)
 	s.Hosts = slices.Compact(s.Hosts)
 	return s
+}
+
+// entry returns a path as a kustomization or Kptfile in the folder would list it.
+func (c *command) entry(path string) string {
+	if rel, err := filepath.Rel(files.Resolve(c.folder()), files.Resolve(path)); err == nil {
+		path = rel
+	}
+	return yamledit.Inline(filepath.ToSlash(path))
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:@+-]+$`)
+
+// shellWords returns arguments as they have to be typed.
+func shellWords(args []string) string {
+	words := slices.Clone(args)
+	for i, word := range words {
+		if !plainWord.MatchString(word) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return report.Printable(strings.Join(words, " "))
 }

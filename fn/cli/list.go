@@ -37,7 +37,7 @@ policy, tolerations and the components that matched. Nothing is written.
 		if err := c.checkPaths(false); err != nil {
 			return err
 		}
-		c.runLayers()
+		c.readOnly = true
 		job := c.prepare(config.Apply, false)
 		if !c.ok() {
 			return nil

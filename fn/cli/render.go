@@ -35,13 +35,11 @@ a lock gains what it lacks. On an error nothing is printed or written.` + pathsH
 			return err
 		}
 		c.notes = []report.Reason{report.Skipped, report.Undone, report.Summary}
-		if !write {
-			c.runLayers()
-		}
+		c.readOnly = !write
 		if job := c.prepare(config.Apply, false); c.ok() {
 			job.CanSaveLock = write && job.Lock.HasFile()
 			c.run(job)
-			if write && c.built {
+			if write && c.builds != nil {
 				c.results.Warnf(report.Skipped, report.Place{}, "-w writes only the lock of a kustomization: leave it out to print the result, or name the files to rewrite")
 			}
 			c.finish(write)

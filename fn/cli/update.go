@@ -3,13 +3,16 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"berth.fn/berth/fn/internal/config"
 	"berth.fn/berth/fn/internal/engine"
+	"berth.fn/berth/fn/internal/files"
 	"berth.fn/berth/fn/internal/imageref"
+	"berth.fn/berth/fn/internal/report"
 )
 
 func newUpdate() *cobra.Command {
@@ -46,6 +49,9 @@ policy's offline field does not apply.` + pathsHelp,
 		job := c.prepare(config.Update, from != "")
 		if from != "" {
 			job.From, _ = c.readLock(from)
+		}
+		if c.ok() && job.Lock == nil && !slices.ContainsFunc(c.inputs, func(f *files.File) bool { return f.Path != "" }) {
+			c.results.Errorf(report.NotLocked, inFile(c.lockPath), "there is no lock, and so no pin to move: run `berth lock`")
 		}
 		if !c.ok() {
 			return nil

@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"regexp"
 	"slices"
 
 	"golang.org/x/text/encoding/unicode"
@@ -99,6 +100,9 @@ func parse(path, name string, data []byte) (*File, error) {
 	return f, nil
 }
 
+// Nodes returns the present content of the file's documents.
+func (f *File) Nodes() []*yamledit.Node { return f.docs }
+
 // Update gives new content to the file's Resources, from as many of the nodes
 // as it takes, and returns the rest.
 func (f *File) Update(nodes []*yamledit.Node) (rest []*yamledit.Node) {
@@ -128,6 +132,9 @@ func (f *File) render() ([]byte, error) {
 	return data, nil
 }
 
+// firstLine finds the first line that is neither blank nor a comment.
+var firstLine = regexp.MustCompile(`(?m)^[ \t]*[^#\s].*`)
+
 // Join returns files as one stream. A lone file keeps even its encoding.
 func Join(files []*File) ([]byte, error) {
 	if len(files) == 1 {
@@ -140,7 +147,10 @@ func Join(files []*File) ([]byte, error) {
 			return nil, err
 		}
 		data = toUTF8(data)
-		if !bytes.HasPrefix(data, []byte("---")) {
+		switch start := firstLine.Find(data); {
+		case bytes.HasPrefix(start, []byte("%")) && out != nil:
+			out = append(out, "...\n"...) // A directive can only follow the end of a document.
+		case !bytes.HasPrefix(start, []byte("%")) && !bytes.HasPrefix(start, []byte("---")):
 			// Also before the first, or kubectl would take the stream for JSON.
 			out = append(out, "---\n"...)
 		}

@@ -1,16 +1,12 @@
 package files
 
 import (
-	"bytes"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/konfig"
-
-	"berth.fn/berth/fn/internal/resource"
 )
 
 // Reader collects manifests, each file once, by whatever links it is reached.
@@ -113,40 +109,4 @@ func (r *Reader) addFolder(dir string) {
 			r.addFound(path)
 		}
 	}
-}
-
-var (
-	claimsKind = regexp.MustCompile(`(?m)^kind\s*:|^\s*\{?[^#]*"kind"\s*:`)
-	helmAction = regexp.MustCompile(`\{\{-? *(\.Values|\.Release|\.Chart|include |toYaml )`)
-)
-
-// addFound reads a file that nobody asked for by name, and that may be anything.
-func (r *Reader) addFound(path string) {
-	data, err := readAll(path)
-	if err != nil {
-		r.Keep(nil, err)
-		return
-	}
-	f, err := parse(path, path, data)
-	text := toUTF8(data)
-	isTemplate := bytes.Contains(text, []byte("{{"))
-	if err == nil {
-		f.Resources = slices.DeleteFunc(f.Resources, func(r *resource.Resource) bool { return !r.IsKRM() })
-		isTemplate = isTemplate && len(f.Resources) > 0 && helmAction.Match(text) && slices.ContainsFunc(f.Resources, isTemplated)
-	}
-	switch {
-	case err == nil && len(f.Resources) == 0:
-	case err != nil && !(claimsKind.Match(text) && bytes.Contains(text, []byte("apiVersion"))):
-	case isTemplate:
-		r.Templates = append(r.Templates, path)
-	default:
-		r.Keep(f, err)
-	}
-}
-
-// isTemplated reports whether Helm's actions in a resource are meant for Helm,
-// and are not just text that the resource carries. An unquoted one reads as a map.
-func isTemplated(r *resource.Resource) bool {
-	name := r.Node.Get("metadata").Get("name")
-	return name.Len() > 0 || strings.Contains(r.Name, "{{") || r.Kind != "ConfigMap" && helmAction.MatchString(r.Node.Get("spec").Get("template").JSON())
 }

@@ -3,17 +3,17 @@
 // kustomize's library offers no way to plug a function in, and running berth as
 // a plugin would fail for just the reason that brings a user here: a lock that is
 // missing or stale. So the kustomizations are rewritten as they are read, in
-// memory, with built-in transformers in berth's place.
+// memory: cut off at berth to get its input, and then with built-in transformers
+// in berth's place to get the output.
 package kustomize
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
@@ -28,58 +28,123 @@ type Options struct {
 	// Unrestricted lets a kustomization load files from outside its folder.
 	Unrestricted bool
 
-	// Policy and Lock are the files that the caller applies itself. The build
-	// leaves them out, and the lock need not exist.
-	Policy, Lock string
+	// Policy and the file Lock are what the caller applies itself. The build
+	// leaves them out. Both are optional, and the lock need not exist.
+	Policy *resource.Resource
+	Lock   string
 	// Run, if not nil, stands in for every other berth transformer, as in a base.
 	// It returns the items as that transformer would.
-	Run func(t Transformer, items []*resource.Resource) ([]*yamledit.Node, error)
+	Run func(t Transformer, items, locks []*resource.Resource) ([]*yamledit.Node, error)
 }
 
-// Transformer is a config for berth that a kustomization lists.
-type Transformer struct {
-	Config *resource.Resource
-	// Dir is the folder of the kustomization.
-	Dir string
-}
-
-// Result is a built kustomization.
+// Result is a kustomization that has been built up to the policy or, if it does
+// not list that, to its end.
 type Result struct {
+	// File holds the resources for the policy to work on.
 	File *files.File
-	// Transformers are berth's, in all layers.
-	Transformers []Transformer
 	// ListsLock says whether any layer has Options.Lock among its resources.
 	ListsLock bool
+
+	dir     string
+	builder *builder
+	input   *snapshot
 }
 
 // Build builds the kustomization in a folder.
 func Build(dir string, options Options) (*Result, error) {
-	b := &builder{Options: options, patches: map[position][]*yamledit.Node{}}
-	b.Policy, b.Lock = files.Resolve(b.Policy), files.Resolve(b.Lock)
-	var err error
-	if b.result.File, _, err = b.build(position{dir: files.Resolve(dir), entry: -1}); err != nil {
+	root := files.Resolve(dir)
+	b := &builder{Options: options, own: position{root, root, end}, patches: map[position][]*yamledit.Node{}}
+	if b.Lock != "" {
+		b.Lock = files.Resolve(b.Lock)
+	}
+	listed, _ := Listed(dir)
+	if i := slices.IndexFunc(listed, b.isPolicy); i >= 0 {
+		b.own = listed[i].at
+	}
+	input, err := b.snapshot(b.own)
+	if err != nil {
 		return nil, &files.Error{Path: dir, Err: err}
 	}
-	return &b.result, nil
+	return &Result{File: input.File, ListsLock: b.listsLock, dir: dir, builder: b, input: input}, nil
+}
+
+// Finish returns what kustomize would print, given the present content of File.
+func (r *Result) Finish() (*files.File, error) {
+	b := r.builder
+	b.patches[b.own] = r.input.patchesTo(r.File.Nodes())
+	built, _, err := b.build(b.own.root, position{})
+	if err != nil {
+		return nil, &files.Error{Path: r.dir, Err: err}
+	}
+	return parse(built)
 }
 
 type builder struct {
 	Options
-	result Result
+	// own is the place of Policy.
+	own       position
+	listsLock bool
 	// patches holds what stands in for each of berth's transformers.
 	patches map[position][]*yamledit.Node
 }
 
-// position is a place in a kustomization's transformers, or with -1 their end.
-type position struct {
-	dir   string
-	entry int
+func (b *builder) isPolicy(t Transformer) bool {
+	return b.Policy != nil && yamledit.Equal(t.Config.Node, b.Policy.Node) && files.Resolve(t.Config.File) == files.Resolve(b.Policy.File)
 }
 
-// build returns the resources as they are at a position, with the names that
-// they have there, before any hash is appended.
-func (b *builder) build(upTo position) (*files.File, []string, error) {
+// snapshot is the resources as they are at a position.
+type snapshot struct {
+	*files.File
+	// names are those that they have there, before any hash is appended.
+	names []string
+	locks []*resource.Resource
+}
+
+func (b *builder) snapshot(at position) (*snapshot, error) {
+	built, locks, err := b.build(at.root, at)
+	if err != nil {
+		return nil, err
+	}
+	s := &snapshot{locks: locks}
+	var names, namespaces []string
+	for _, r := range built.Resources() {
+		annotations := r.GetAnnotations()
+		names, namespaces = append(names, annotations[keptNames]), append(namespaces, annotations[keptNamespaces])
+		delete(annotations, keptNames)
+		delete(annotations, keptNamespaces)
+		if err := r.SetAnnotations(annotations); err != nil {
+			return nil, err
+		}
+	}
+	if s.File, err = parse(built); err != nil {
+		return nil, err
+	}
+	for i, r := range s.Resources {
+		s.names = append(s.names, names[i][strings.LastIndexByte(names[i], ',')+1:])
+		// A Secret keeps its hash, since the pods that pull with it have that too.
+		if r.Kind != "Secret" {
+			r.Name = s.names[i]
+		}
+		r.Former = resource.FormerOf(names[i], namespaces[i], r.Name, r.Namespace)
+	}
+	return s, nil
+}
+
+// patchesTo returns the transformers that give the resources new content.
+func (s *snapshot) patchesTo(after []*yamledit.Node) []*yamledit.Node {
+	var patches []*yamledit.Node
+	for i, r := range s.Resources {
+		if !yamledit.Equal(r.Node, after[i]) {
+			patches = append(patches, patchTo(r, s.names[i], after[i]))
+		}
+	}
+	return patches
+}
+
+// build runs kustomize, and also returns the locks that it came across.
+func (b *builder) build(dir string, upTo position) (resmap.ResMap, []*resource.Resource, error) {
 	options := krusty.MakeDefaultOptions()
+	options.Reorder = krusty.ReorderOptionUnspecified // as on kustomize's command line
 	if b.EnableAlphaPlugins {
 		options.PluginConfig = types.MakePluginConfig(types.PluginRestrictionsNone, types.BploUseStaticallyLinked)
 		options.PluginConfig.FnpLoadingOptions.EnableExec = b.EnableExec
@@ -88,70 +153,31 @@ func (b *builder) build(upTo position) (*files.File, []string, error) {
 	if b.Unrestricted {
 		options.LoadRestrictions = types.LoadRestrictionsNone
 	}
-	disk := &rewriting{FileSystem: filesys.MakeFsOnDisk(), builder: b, upTo: upTo}
-	built, err := krusty.MakeKustomizer(options).Run(disk, upTo.dir)
+	disk := &rewriting{FileSystem: filesys.MakeFsOnDisk(), builder: b, upTo: upTo, users: map[string][]string{}}
+	built, err := krusty.MakeKustomizer(options).Run(disk, dir)
 	if disk.err != nil {
 		return nil, nil, disk.err // kustomize would only say that it found no kustomization.
 	}
 	if err != nil {
-		return nil, nil, fmt.Errorf("kustomize cannot build it: %w%s", err, advice(err))
+		return nil, nil, fmt.Errorf("kustomize cannot build it: %s%s", strings.Join(strings.Fields(err.Error()), " "), advice(err))
 	}
+	return built, disk.locks, nil
+}
 
-	var formers []resource.Former
-	var names []string
-	for _, r := range built.Resources() {
-		annotations := r.GetAnnotations()
-		previous := annotations[keptNames]
-		names = append(names, previous[strings.LastIndexByte(previous, ',')+1:])
-		formers = append(formers, resource.FormerOf(previous, annotations[keptNamespaces], r.GetName(), r.GetNamespace()))
-		delete(annotations, keptNames)
-		delete(annotations, keptNamespaces)
-		if err := r.SetAnnotations(annotations); err != nil {
-			return nil, nil, err
-		}
-	}
+func parse(built resmap.ResMap) (*files.File, error) {
 	data, err := built.AsYaml()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	f, err := files.Parse("kustomize's output", data)
-	if err != nil {
-		return nil, nil, err
-	}
-	for i, r := range f.Resources {
-		r.Former = formers[i]
-	}
-	return f, names, nil
+	return files.Parse("kustomize's output", data)
 }
 
 func advice(err error) string {
-	if strings.Contains(err.Error(), "external plugins disabled") {
+	switch text := err.Error(); {
+	case strings.Contains(text, "external plugins disabled"):
 		return ": pass --enable-alpha-plugins, and --enable-exec for programs, to run plugins other than berth"
+	case strings.Contains(text, ".lock.yaml: no such file"):
+		return ": run `berth lock` on the folder that lists this lock"
 	}
 	return ""
-}
-
-// rewriting is the disk as one build sees it.
-type rewriting struct {
-	filesys.FileSystem
-	*builder
-	upTo position
-	err  error
-}
-
-func (d *rewriting) ReadFile(path string) ([]byte, error) {
-	data, err := d.FileSystem.ReadFile(path)
-	if err != nil || !slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path)) {
-		return data, err
-	}
-	stream, err := yamledit.Parse(data)
-	if err != nil || len(stream.Docs()) != 1 || stream.Docs()[0].Kind() != yamledit.Mapping {
-		return data, nil //nolint:nilerr // kustomize says what is wrong with it.
-	}
-	doc, err := d.rewrite(filepath.Dir(path), stream.Docs()[0])
-	if err != nil {
-		d.err = err
-		return nil, err
-	}
-	return stream.Render([]*yamledit.Node{doc})
 }

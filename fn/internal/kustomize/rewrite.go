@@ -1,138 +1,179 @@
 package kustomize
 
 import (
+	"bytes"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
 
-	"berth.fn/berth/fn/internal/config"
 	"berth.fn/berth/fn/internal/files"
-	"berth.fn/berth/fn/internal/lock"
 	"berth.fn/berth/fn/internal/resource"
 	"berth.fn/berth/fn/internal/yamledit"
 )
 
-// rewrite returns a kustomization without berth and its lock.
-func (d *rewriting) rewrite(dir string, k *yamledit.Node) (*yamledit.Node, error) {
-	k = without(k, "resources", func(entry string) bool {
-		isLock := files.Resolve(filepath.Join(dir, entry)) == d.Lock
-		d.result.ListsLock = d.result.ListsLock || isLock
-		return isLock || filepath.Base(entry) == lock.FileName
-	})
-	k = without(k, "validators", func(entry string) bool { return slices.ContainsFunc(configsIn(dir, entry), d.isBerth) })
+// position is a place among the steps of a list, which is the folder of the
+// kustomization root or of one of its components.
+type position struct {
+	root, list string
+	step       int
+}
 
-	var transformers []*yamledit.Node
-	for i, entry := range k.Get("transformers").Items() {
-		if d.upTo == (position{dir, i}) {
-			break
+// end is the step that follows all others.
+const end = -1
+
+// afterComponents are the fields that kustomize acts on once the components have run.
+var afterComponents = []string{
+	"patches", "patchesStrategicMerge", "patchesJson6902", "namespace", "namePrefix", "nameSuffix", "labels", "commonLabels",
+	"commonAnnotations", "replicas", "images", "imageTags", "replacements", "vars", "transformers", "validators",
+}
+
+// rewriting is the disk as one build sees it.
+type rewriting struct {
+	filesys.FileSystem
+	*builder
+	// upTo is where the build stops. It is zero for a whole one.
+	upTo position
+	// users holds, for each component, the kustomizations that are about to read
+	// it. kustomize goes depth first, so the last is the next.
+	users map[string][]string
+	locks []*resource.Resource
+	err   error
+}
+
+func (d *rewriting) ReadFile(path string) ([]byte, error) {
+	data, err := d.FileSystem.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path)) {
+		if bytes.Contains(data, []byte("ImageLock")) {
+			d.noteLocks(documentsIn(relative(path)))
 		}
-		configs := configsIn(dir, entry.Text())
-		if !slices.ContainsFunc(configs, d.isBerth) {
-			transformers = append(transformers, entry)
+		return data, nil
+	}
+	stream, err := yamledit.Parse(data)
+	if err != nil || len(stream.Docs()) != 1 || stream.Docs()[0].Kind() != yamledit.Mapping {
+		return data, nil //nolint:nilerr // kustomize says what is wrong with it.
+	}
+	doc, err := d.rewrite(files.Resolve(filepath.Dir(path)), stream.Docs()[0])
+	if err != nil {
+		d.err = err
+		return nil, err
+	}
+	return stream.Render([]*yamledit.Node{doc})
+}
+
+// noteLocks keeps the locks, which kustomize leaves out of its output.
+func (d *rewriting) noteLocks(documents []*resource.Resource) {
+	for _, l := range slices.DeleteFunc(documents, isNoLock) {
+		if !slices.ContainsFunc(d.locks, func(o *resource.Resource) bool { return yamledit.Equal(o.Node.Get("spec"), l.Node.Get("spec")) }) {
+			d.locks = append(d.locks, l)
+		}
+	}
+}
+
+// rewrite returns a kustomization without berth, and cut off where the build stops.
+func (d *rewriting) rewrite(dir string, k *yamledit.Node) (*yamledit.Node, error) {
+	root := dir
+	if users := d.users[dir]; len(users) > 0 {
+		root, d.users[dir] = users[len(users)-1], users[:len(users)-1]
+	}
+	if dir == d.upTo.root && dir != d.upTo.list {
+		k = upToComponent(dir, k, d.upTo.list)
+	}
+	for _, entry := range k.Get("components").Items() {
+		component := files.Resolve(filepath.Join(dir, entry.Text()))
+		d.users[component] = append(d.users[component], dir)
+	}
+
+	k = withEntries(k, "resources", slices.DeleteFunc(slices.Clone(k.Get("resources").Items()), func(entry *yamledit.Node) bool {
+		path := files.Resolve(filepath.Join(dir, entry.Text()))
+		d.listsLock = d.listsLock || path == d.Lock
+		// Where two policies stand side by side, one of them has to be locked first.
+		return path == d.Lock || root == d.own.root && isMissingLock(path)
+	}))
+	var validators []*yamledit.Node
+	for _, s := range stepsOf(dir, k.Get("validators")) {
+		if s.berth == nil {
+			validators = append(validators, s.entry)
+		}
+	}
+	transformers, err := d.transformers(root, dir, stepsOf(relative(dir), k.Get("transformers")))
+	return withEntries(withEntries(k, "validators", validators), "transformers", transformers), err
+}
+
+func (d *rewriting) transformers(root, dir string, steps []step) ([]*yamledit.Node, error) {
+	var entries []*yamledit.Node
+	for i, s := range steps {
+		at := position{root, dir, i}
+		if at == d.upTo {
+			return append(entries, keepNames()), nil
+		}
+		if s.berth == nil {
+			entries = append(entries, s.entry)
 			continue
 		}
-		// A component works on its parent's resources, and has no build of its own.
-		patches, err := d.standIn(position{dir, i}, configs, k.Get("kind").Text() != "Component")
+		patches, err := d.standIn(Transformer{Config: s.berth, Dir: relative(root), at: at})
 		if err != nil {
 			return nil, err
 		}
-		transformers = append(transformers, patches...)
+		entries = append(entries, patches...)
 	}
-	if dir == d.upTo.dir {
-		transformers = append(transformers, keepNames())
+	if at := (position{root, dir, end}); at != d.upTo {
+		return append(entries, d.patches[at]...), nil
 	}
-	if k.Get("transformers") == nil && transformers == nil {
-		return k, nil
-	}
-	return k.With("transformers", yamledit.List(transformers...)), nil
+	return append(entries, keepNames()), nil
 }
 
-// standIn returns the transformers to run for an entry that has berth in it.
-func (b *builder) standIn(at position, configs []*resource.Resource, canBuild bool) ([]*yamledit.Node, error) {
-	if patches, done := b.patches[at]; done {
+// standIn returns the built-in transformers that do what one of berth's would.
+func (b *builder) standIn(t Transformer) ([]*yamledit.Node, error) {
+	if patches, done := b.patches[t.at]; done || b.Run == nil || b.isPolicy(t) {
 		return patches, nil
 	}
-	var patches []*yamledit.Node
-	for _, c := range configs {
-		if !b.isBerth(c) {
-			patches = append(patches, inline(c.Node))
-			continue
-		}
-		t := Transformer{Config: c, Dir: at.dir}
-		b.result.Transformers = append(b.result.Transformers, t)
-		if b.Run == nil || !canBuild || b.isPolicy(c) {
-			continue
-		}
-		before, names, err := b.build(at)
-		if err != nil {
-			return nil, err
-		}
-		after, err := b.Run(t, before.Resources)
-		if err != nil {
-			return nil, err
-		}
-		for i, r := range before.Resources {
-			if !yamledit.Equal(r.Node, after[i]) {
-				patches = append(patches, patchTo(r, names[i], after[i]))
-			}
-		}
+	if kustomizationIn(t.at.root).Get("kind").Text() == "Component" {
+		return nil, fmt.Errorf("%s runs berth in a component of a component, which berth cannot follow: list the transformer in a kustomization", relative(t.at.list))
 	}
-	b.patches[at] = patches
-	return patches, nil
+	before, err := b.snapshot(t.at)
+	if err != nil {
+		return nil, err
+	}
+	after, err := b.Run(t, before.Resources, before.locks)
+	if err != nil {
+		return nil, err
+	}
+	b.patches[t.at] = before.patchesTo(after)
+	return b.patches[t.at], nil
 }
 
-func without(k *yamledit.Node, list string, drop func(entry string) bool) *yamledit.Node {
-	entries := k.Get(list)
-	if entries.Kind() != yamledit.Sequence {
+func upToComponent(dir string, k *yamledit.Node, component string) *yamledit.Node {
+	for _, field := range afterComponents {
+		k = k.With(field, nil)
+	}
+	entries := k.Get("components").Items()
+	last := slices.IndexFunc(entries, func(entry *yamledit.Node) bool { return files.Resolve(filepath.Join(dir, entry.Text())) == component })
+	return withEntries(k, "components", entries[:last+1])
+}
+
+// withEntries sets a list. One that stays empty is left as it is, malformed or not.
+func withEntries(k *yamledit.Node, list string, entries []*yamledit.Node) *yamledit.Node {
+	if len(entries) == 0 && len(k.Get(list).Items()) == 0 {
 		return k
 	}
-	return k.With(list, entries.WithItems(slices.DeleteFunc(slices.Clone(entries.Items()), func(n *yamledit.Node) bool { return drop(n.Text()) })))
+	return k.With(list, yamledit.List(entries...))
 }
 
-// configsIn returns the documents of an entry, which is a file or inline text.
-// What cannot be read has none, and is left for kustomize to explain.
-func configsIn(dir, entry string) []*resource.Resource {
-	f, err := files.Parse("", []byte(entry))
-	if !strings.Contains(entry, "\n") {
-		f, err = files.Read(filepath.Join(dir, entry))
+func isMissingLock(path string) bool {
+	return strings.HasSuffix(path, ".lock.yaml") && !files.Exists(path)
+}
+
+// relative returns a path as seen from the current folder, for messages.
+func relative(path string) string {
+	if rel, err := filepath.Rel(files.Resolve("."), path); err == nil {
+		return rel
 	}
-	if err != nil {
-		return nil
-	}
-	return f.Resources
-}
-
-func (b *builder) isPolicy(c *resource.Resource) bool {
-	return c.File != "" && files.Resolve(c.File) == b.Policy && (c.Kind == config.PolicyKind || c.Kind == "ConfigMap")
-}
-
-func (b *builder) isBerth(c *resource.Resource) bool { return b.isPolicy(c) || configuresBerth(c) }
-
-func configuresBerth(c *resource.Resource) bool {
-	return c.Group == resource.Group || c.Kind == "ConfigMap" && strings.Contains(c.Annotations.Get("config.kubernetes.io/function"), "berth")
-}
-
-// Listed returns the files of berth's configs and of locks that the
-// kustomization in a folder lists itself.
-func Listed(dir string) (policies, locks []string) {
-	for _, name := range konfig.RecognizedKustomizationFileNames() {
-		for _, k := range configsIn(dir, name) {
-			policies = append(policies, filesWith(dir, k.Node.Get("transformers"), configuresBerth)...)
-			locks = append(locks, filesWith(dir, k.Node.Get("resources"), lock.Is)...)
-		}
-	}
-	return policies, locks
-}
-
-func filesWith(dir string, entries *yamledit.Node, wanted func(*resource.Resource) bool) []string {
-	var paths []string
-	for _, entry := range entries.Items() {
-		configs := configsIn(dir, entry.Text())
-		if i := slices.IndexFunc(configs, wanted); i >= 0 && configs[i].File != "" {
-			paths = append(paths, configs[i].File)
-		}
-	}
-	return paths
+	return path
 }

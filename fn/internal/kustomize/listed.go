@@ -1,0 +1,118 @@
+package kustomize
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+
+	"berth.fn/berth/fn/internal/files"
+	"berth.fn/berth/fn/internal/lock"
+	"berth.fn/berth/fn/internal/resource"
+	"berth.fn/berth/fn/internal/yamledit"
+)
+
+// Transformer is a config for berth that a kustomization lists.
+type Transformer struct {
+	Config *resource.Resource
+	// Dir is the folder of the kustomization, or of the one that uses the component.
+	Dir string
+
+	at position
+}
+
+// Listed returns the transformers of berth, and the locks, that the kustomization
+// in a folder lists itself or through its components, in kustomize's order.
+func Listed(dir string) (transformers []Transformer, locks []*resource.Resource) {
+	root := files.Resolve(dir)
+	var lists []string
+	for _, entry := range kustomizationIn(dir).Get("components").Items() {
+		lists = append(lists, filepath.Join(dir, entry.Text()))
+	}
+	for _, list := range append(lists, dir) {
+		k := kustomizationIn(list)
+		for i, s := range stepsOf(list, k.Get("transformers")) {
+			if s.berth != nil {
+				transformers = append(transformers, Transformer{Config: s.berth, Dir: dir, at: position{root, files.Resolve(list), i}})
+			}
+		}
+		for _, entry := range k.Get("resources").Items() {
+			locks = append(locks, slices.DeleteFunc(documentsIn(filepath.Join(list, entry.Text())), isNoLock)...)
+		}
+	}
+	return transformers, locks
+}
+
+func isNoLock(r *resource.Resource) bool { return !lock.Is(r) }
+
+// step is one of a kustomization's transformers or validators: berth's config,
+// or else an entry for kustomize.
+type step struct {
+	berth *resource.Resource
+	entry *yamledit.Node
+}
+
+// stepsOf splits the entries that have berth in them, and keeps the others whole.
+func stepsOf(dir string, entries *yamledit.Node) []step {
+	var steps []step
+	for _, entry := range entries.Items() {
+		configs := configsIn(dir, entry.Text())
+		if !slices.ContainsFunc(configs, configuresBerth) {
+			steps = append(steps, step{entry: entry})
+			continue
+		}
+		for _, c := range configs {
+			if configuresBerth(c) {
+				steps = append(steps, step{berth: c})
+			} else {
+				steps = append(steps, step{entry: inline(c.Node)})
+			}
+		}
+	}
+	return steps
+}
+
+func configuresBerth(c *resource.Resource) bool {
+	return c.Group == resource.Group || c.Kind == "ConfigMap" && strings.Contains(c.Annotations.Get("config.kubernetes.io/function"), "berth")
+}
+
+// configsIn returns the documents of an entry, which is inline text, a file, or
+// a kustomization that does nothing but list files.
+func configsIn(dir, entry string) []*resource.Resource {
+	if f, err := files.Parse("", []byte(entry)); err == nil && len(f.Resources) > 0 && f.Resources[0].IsKRM() {
+		return f.Resources
+	}
+	path := filepath.Join(dir, entry)
+	k := kustomizationIn(path)
+	if k == nil || k.With("apiVersion", nil).With("kind", nil).With("resources", nil).Len() > 0 {
+		return documentsIn(path)
+	}
+	var configs []*resource.Resource
+	for _, entry := range k.Get("resources").Items() {
+		documents := documentsIn(filepath.Join(path, entry.Text()))
+		if documents == nil {
+			return nil
+		}
+		configs = append(configs, documents...)
+	}
+	return configs
+}
+
+func kustomizationIn(dir string) *yamledit.Node {
+	for _, name := range konfig.RecognizedKustomizationFileNames() {
+		if documents := documentsIn(filepath.Join(dir, name)); len(documents) == 1 && documents[0].Node.Kind() == yamledit.Mapping {
+			return documents[0].Node
+		}
+	}
+	return nil
+}
+
+// documentsIn returns none for what cannot be read, which kustomize will explain.
+func documentsIn(path string) []*resource.Resource {
+	f, err := files.Read(path)
+	if err != nil {
+		return nil
+	}
+	return f.Resources
+}
