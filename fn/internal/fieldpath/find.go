@@ -37,12 +37,13 @@ func (s *search) walk(at *Path, steps []step) {
 		s.found = append(s.found, at)
 		return
 	}
-	if steps[0].kind == anyDepth {
-		// What lies at any depth has no known shape, so nothing there is amiss.
-		blocked := s.blocked
+	if kind := steps[0].kind; kind == anyDepth || kind == anyKey {
+		// What a star leads to has no known shape, so nothing there is amiss.
+		defer func(blocked Obstacle) { s.blocked = blocked }(s.blocked)
 		s.blocked = nil
+	}
+	if steps[0].kind == anyDepth {
 		s.descend(at, steps[1:])
-		s.blocked = blocked
 		return
 	}
 	for _, next := range s.take(at, steps[0]) {

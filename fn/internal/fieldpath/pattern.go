@@ -171,7 +171,7 @@ func Factor(patterns ...*Pattern) Pattern {
 		if slices.ContainsFunc(patterns, func(p *Pattern) bool { return i >= len(p.steps)-1 || !p.steps[i].equal(s) }) {
 			break
 		}
-		if isNotKey(s) {
+		if isNotKey(s) && !isAnyDepth(s) {
 			shared = i + 1
 		}
 	}
