@@ -41,6 +41,6 @@
 // Callers may walk a tree without care, because Parse refuses cyclic aliases,
 // nesting deeper than 500, more than 12 million values, aliases that add more
 // than 4 million, and input larger than [MaxInput]. Large streams are parsed a
-// few documents or items at a time; what cannot be cut up like that may hold 4
+// few documents or items at a time; what cannot be cut up like that may hold 2
 // million keys and list entries.
 package yamledit

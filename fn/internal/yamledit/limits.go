@@ -20,7 +20,7 @@ const (
 	bytesPerValue = 32
 	// maxIndicators bounds the punctuation in text that must go to the YAML
 	// parser in one piece, since its tree costs some 200 bytes a node.
-	maxIndicators = 4_000_000
+	maxIndicators = 2_000_000
 )
 
 // A limitError refuses input that no other way of parsing would accept either.

@@ -10,7 +10,7 @@ import (
 // that stood there, or else override.
 type mark string
 
-// override marks a key that hides a merged one. No anchor can have this name.
+// override marks a key that hides whatever a merge gives. No anchor can have this name.
 const override mark = "<<"
 
 const (

@@ -28,6 +28,9 @@ func Parse(data []byte) (*Stream, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkValues(src); err != nil {
+		return nil, err
+	}
 	docs, err := parseText(src, pieceSize)
 	if err != nil {
 		return nil, err

@@ -53,7 +53,7 @@ func TestParseErrors(t *testing.T) {
 		{"deep aliases", chain, "line 500: values are nested more than 500 deep"},
 		{"many aliases", laughs, "line 20: aliases expand to more than 4000000 values"},
 		{"long aliases", "- &a " + strings.Repeat("x", 1<<17) + strings.Repeat("\n- *a", 1000), "line 978: aliases expand to more than 4000000 values"},
-		{"huge document", "a: [" + strings.Repeat("b,", maxIndicators), "line 1: more than 4000000 keys and list entries must be read at once: split the document"},
+		{"huge document", "a: [" + strings.Repeat("b,", maxIndicators), "line 1: more than 2000000 keys and list entries must be read at once: split the document"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			if _, err := Parse([]byte(tc.in)); err == nil || err.Error() != tc.want {

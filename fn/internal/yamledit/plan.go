@@ -56,7 +56,8 @@ func (r *renderer) planMapping(old, want *Node, indent int) []step {
 			after = max(after, merge)
 		case at >= 0:
 			after, values[at/2] = at/2, value
-		case merged != nil:
+		case merge >= 0:
+			// The mark lets the key go again should the anchor gain the same value.
 			// Some readers let a merge overwrite the keys before it.
 			after = max(after, merge)
 			insertions = append(insertions, insertion{after, step{added, key, value, override}})
