@@ -52,8 +52,11 @@ func (e *Editor) Get(p *Path) *yamledit.Node {
 }
 
 // Set puts v at p, and makes the maps that are missing on the way. A nil v
-// removes a field. List elements and documents must exist.
+// removes a field. Below a list element or document that is gone, it does nothing.
 func (e *Editor) Set(p *Path, v *yamledit.Node) {
+	if (p.move == toItem || p.move == toDocument) && e.Get(p) == nil {
+		return
+	}
 	switch p.move {
 	case toRoot:
 		e.root = v

@@ -2,7 +2,6 @@ package record
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -45,7 +44,11 @@ func (r Record) Apply() (*yamledit.Node, error) {
 			n++
 		}
 		at := rest[0].At
-		editor.Set(at, edited(editor.Get(at), rest[:n]))
+		value := editor.Get(at)
+		if !fit(value, rest[:n]) {
+			return nil, fmt.Errorf("the record has edits of %s that contradict each other: %s", at, remedy)
+		}
+		editor.Set(at, edited(value, rest[:n]))
 		rest = rest[n:]
 	}
 	if err := r.write(editor, changes); err != nil {
@@ -56,7 +59,7 @@ func (r Record) Apply() (*yamledit.Node, error) {
 
 // describe notes what Undo will need to know of the authored resource.
 func describe(e *Edit, authored *fieldpath.Editor) *change {
-	c := &change{Edit: e, line: line{Policy: e.Owner, Setting: e.Setting, Path: e.At.String(), Now: json.RawMessage(e.Value.JSON()), Pin: e.Pin}}
+	c := &change{Edit: e, line: line{Policy: e.Owner, Setting: e.Setting, Path: e.At.String(), Now: rawOf(e.Value), Pin: e.Pin}}
 	if e.Setting == config.Images {
 		c.Was = &e.Word.Text
 		return c
@@ -72,6 +75,19 @@ func describe(e *Edit, authored *fieldpath.Editor) *change {
 		c.Was = new(node.Text())
 	}
 	return c
+}
+
+// fit reports whether changes can all be made to one value. Those of a record
+// that somebody has tampered with may not.
+func fit(value *yamledit.Node, changes []*change) bool {
+	text, end := value.Text(), 0
+	for _, c := range changes {
+		if c.Edit.Setting != changes[0].Edit.Setting || c.Word.Offset < end || c.Word.End() > len(text) {
+			return false
+		}
+		end = c.Word.End()
+	}
+	return true
 }
 
 // edited returns a value with all the changes to it.

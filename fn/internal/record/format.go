@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -100,8 +101,10 @@ func decode(text string) (h header, lines []line, err error) {
 	return h, lines, nil
 }
 
+const remedy = "restore it from version control, or remove the annotation to keep berth's edits as your own"
+
 func damaged(line int, cause error) error {
-	return fmt.Errorf("line %d of the record is damaged (%w): restore it from version control, or remove the annotation to keep berth's edits as your own", line, cause)
+	return fmt.Errorf("line %d of the record is damaged (%w): %s", line, cause, remedy)
 }
 
 func unmarshal[T any](text string, into *T) error {
@@ -131,6 +134,29 @@ func (l *line) read(text string) (err error) {
 		return errors.New("its new value does not suit its setting")
 	}
 	return nil
+}
+
+// keyOrder is that of an entry's keys in the record. Any others come first, sorted.
+var keyOrder = []string{"key", "operator", "value", "effect", "tolerationSeconds"}
+
+// rawOf returns a value as JSON that does not depend on the order of its keys.
+// An entry may be a copy of the author's, whose keys kustomize sorts.
+func rawOf(n *yamledit.Node) json.RawMessage {
+	if n.Kind() != yamledit.Mapping {
+		return json.RawMessage(n.JSON())
+	}
+	fields := make([]yamledit.Field, 0, n.Len())
+	for key, value := range n.Fields() {
+		fields = append(fields, yamledit.Field{Key: key, Value: value})
+	}
+	compare := func(a, b yamledit.Field) int {
+		return cmp.Or(slices.Index(keyOrder, a.Key)-slices.Index(keyOrder, b.Key), strings.Compare(a.Key, b.Key))
+	}
+	if !slices.IsSortedFunc(fields, compare) {
+		slices.SortStableFunc(fields, compare)
+		n = yamledit.Map(fields...)
+	}
+	return json.RawMessage(n.JSON())
 }
 
 // valueOf returns a JSON string or object as a node, and nil for anything else.

@@ -2,6 +2,7 @@ package record
 
 import (
 	"slices"
+	"strings"
 
 	"berth.fn/berth/fn/internal/config"
 	"berth.fn/berth/fn/internal/fieldpath"
@@ -29,6 +30,7 @@ func Undo(root *yamledit.Node) (Record, error) {
 	}
 
 	u.images()
+	u.followImages()
 	for i := range slices.Backward(lines) {
 		if lines[i].Setting != config.Images {
 			u.field(i)
@@ -96,7 +98,7 @@ func (u *undoing) prune(at *fieldpath.Path, keys int, null *string) {
 func (u *undoing) images() {
 	// An image that is not where the record says may have moved along a list,
 	// or had its tag changed. Those that are in place must be settled first.
-	for _, pass := range []struct{ moved, retagged bool }{{}, {retagged: true}, {moved: true}} {
+	for _, pass := range []struct{ moved, retagged bool }{{}, {retagged: true}, {moved: true}, {moved: true, retagged: true}} {
 		for i := range u.lines {
 			if u.lines[i].Setting == config.Images && u.edits[i].At == nil {
 				u.locate(i, pass.moved, pass.retagged)
@@ -132,6 +134,7 @@ func (u *undoing) locate(i int, moved, retagged bool) {
 			was, ok := *l.Was, word.Text == l.value.Text()
 			if retagged {
 				was, ok = l.retagged(word.Text)
+				ok = ok && !u.wrote(word.Text) // Two images can share a digest.
 			}
 			if ok {
 				candidates = append(candidates, Edit{
@@ -150,6 +153,48 @@ func (u *undoing) locate(i int, moved, retagged bool) {
 			return
 		}
 	}
+}
+
+// wrote reports whether a word is the very image that some line has written.
+func (u *undoing) wrote(word string) bool {
+	return slices.ContainsFunc(u.lines, func(l line) bool { return l.Setting == config.Images && l.value.Text() == word })
+}
+
+// followImages points the other edits of a list element to where its image has
+// turned up, so that a container keeps them when it is renamed or moved.
+func (u *undoing) followImages() {
+	moves := map[string]string{}
+	for i, e := range u.edits {
+		if e.At == nil {
+			continue
+		}
+		if from, to := differingElements(u.lines[i].Path, e.At.String()); from != to {
+			moves[from] = to
+		}
+	}
+	for i := 0; i < len(u.lines) && len(moves) > 0; i++ {
+		l := &u.lines[i]
+		for end := len(l.Path); end > 0; end = strings.LastIndexByte(l.Path[:end-1], ']') + 1 {
+			if to, ok := moves[l.Path[:end]]; ok {
+				if pattern, err := fieldpath.Parse(to + l.Path[end:]); err == nil {
+					l.pattern = pattern
+				}
+				break
+			}
+		}
+	}
+}
+
+// differingElements cuts two paths after the last list element that they differ in.
+func differingElements(a, b string) (string, string) {
+	for a != "" && b != "" {
+		i, j := strings.LastIndexByte(a[:len(a)-1], ']')+1, strings.LastIndexByte(b[:len(b)-1], ']')+1
+		if a[i:] != b[j:] {
+			break
+		}
+		a, b = a[:i], b[:j]
+	}
+	return a, b
 }
 
 // retagged returns what somebody meant who changed an image but left the

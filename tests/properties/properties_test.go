@@ -1,0 +1,189 @@
+// Package properties holds berth to its promises on generated manifests,
+// policies and hand edits. For a long run:
+//
+//	go test ./tests/properties -seeds 5000
+package properties
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"berth.fn/berth/fn"
+)
+
+func TestSecondRunChangesNothing(t *testing.T) {
+	forAll(t, func(c *trial) {
+		stream, policy := c.manifests(), c.policy("p")
+		once := c.render(policy, stream)
+		c.same("another run on the original", once, c.render(policy, stream))
+		c.same("the second run", once, c.render(policy, once))
+	})
+}
+
+func TestSecondRunWithoutRecordChangesNothing(t *testing.T) {
+	forAll(t, func(c *trial) {
+		stream, policy := c.manifests(), c.policy("p", renaming)+"  record: false\n"
+		once := c.render(policy, stream)
+		c.same("the revert", once, c.revert(once))
+		c.same("the second run", once, c.render(policy, once))
+	})
+}
+
+func TestCompleteLockNeedsNoRequest(t *testing.T) {
+	forAll(t, func(c *trial) {
+		stream, policy := c.manifests(), c.policy("p", everyRun)
+		want := c.render(policy, stream)
+		lock := filepath.Join(c.dir, "berth.lock.yaml")
+		defer os.Remove(lock)
+		c.run(policy, stream, "lock")
+
+		registry.ResetCounts()
+		c.same("the run from the lock", want, c.render(policy, stream))
+		if got := c.run(policy, want, "lock", "--prune"); !strings.HasSuffix(got, " 0 added, 0 dropped\n") {
+			c.failf("locking the output says: %s", got)
+		}
+		if counts := registry.Counts(); counts.Requests() > 0 {
+			c.failf("the registry saw %+v", counts)
+		}
+	})
+}
+
+func TestInPlaceEqualsFresh(t *testing.T) {
+	forAll(t, func(c *trial) {
+		stream := c.manifests()
+		inPlace := c.render(c.policy("p"), stream)
+		for range 1 + c.roll(2) {
+			revised := c.policy("p")
+			inPlace = c.render(revised, inPlace)
+			c.same("the revised policy in place", c.render(revised, stream), inPlace)
+		}
+	})
+}
+
+func TestInPlaceEqualsFreshAfterHandEdits(t *testing.T) {
+	forAll(t, func(c *trial) {
+		stream, edits := c.manifests(), several(c.dice, 1, 4, func(int) handEdit { return pick(c.dice, handEdits...) })
+		var without []string
+		for _, e := range edits {
+			without = append(without, e.without)
+		}
+		rendered := c.render(c.policy("p", without...), stream)
+		for _, e := range edits {
+			original, places := e.apply(stream)
+			// Where berth has copied or written out a value, it is not the same edit.
+			if output, n := e.apply(rendered); n == places && n > 0 {
+				stream, rendered = original, output
+				c.note("hand edit", e.name)
+			}
+		}
+		revised := c.policy("p")
+		c.same("the revised policy in place", c.render(revised, stream), c.render(revised, rendered))
+		c.same("the revert", stream, c.revert(rendered))
+	})
+}
+
+func TestRevertRestoresTheBytes(t *testing.T) {
+	forAll(t, func(c *trial) {
+		stream := c.manifests()
+		rendered := stream
+		for range 1 + c.roll(3) {
+			rendered = c.render(c.policy(pick(c.dice, "p", "q")), rendered)
+		}
+		c.same("the revert", stream, c.revert(rendered))
+	})
+}
+
+func TestCheckPassesExactlyWhenRenderChangesNothing(t *testing.T) {
+	forAll(t, func(c *trial) {
+		stream, policy := c.manifests(), c.policy("p")
+		other := c.render(c.policy(pick(c.dice, "p", "q")), stream)
+		for _, input := range []string{stream, other, c.render(policy, stream), c.render(policy, other)} {
+			_, stderr, status := c.try(policy, input, "check")
+			if settled := c.render(policy, input) == input; settled != (status == 0) {
+				c.failf("render changes nothing: %t, but check exits with %d:\n%s\non:\n%s", settled, status, stderr, input)
+			}
+		}
+	})
+}
+
+func TestTwoPoliciesSettle(t *testing.T) {
+	forAll(t, func(c *trial) {
+		stream, base, overlay := c.manifests(), c.policy("base"), c.policy("overlay")
+		once := c.render(overlay, c.render(base, stream))
+		c.same("the second run of the pipeline", once, c.render(overlay, c.render(base, once)))
+	})
+}
+
+// recordLine matches the owner of an edit, and then its setting, path and value.
+var recordLine = regexp.MustCompile(`\{"policy":"(\w+)",("setting":"(\w+)".*)`)
+
+// edits returns, of the lines in a stream's records, those that keep accepts.
+func (c *trial) edits(stream string, keep func(owner, setting string) bool) []string {
+	var lines []string
+	for _, m := range recordLine.FindAllStringSubmatch(c.reencode(stream), -1) {
+		if keep(m[1], m[3]) {
+			lines = append(lines, strings.Replace(m[2], `"operator":"Equal",`, "", 1)) // which goes without saying
+		}
+	}
+	return lines
+}
+
+func TestNeitherPolicyStripsTheOther(t *testing.T) {
+	forAll(t, func(c *trial) {
+		stream := c.manifests()
+		first := c.render(c.policy("base"), stream)
+		both := c.render(c.policy("overlay"), first)
+
+		// A single value can be taken over, but lists add up.
+		inLists := func(_, setting string) bool { return setting == "tolerations" || setting == "imagePullSecrets" }
+		for _, line := range c.edits(first, inLists) {
+			if !slices.Contains(c.edits(both, inLists), line) {
+				c.failf("the overlay strips %s:\n%s", line, both)
+			}
+		}
+		for _, retired := range []string{"base", "overlay"} {
+			want := c.edits(both, func(owner, _ string) bool { return owner != retired })
+			got := c.edits(c.render(emptyPolicy(retired), both), func(_, _ string) bool { return true })
+			c.same("the edits left without "+retired, strings.Join(want, "\n"), strings.Join(got, "\n"))
+		}
+	})
+}
+
+func TestRecordSurvivesReencoding(t *testing.T) {
+	forAll(t, func(c *trial) {
+		stream, policy, revised := c.manifests(), c.policy("p"), c.policy("p")
+		built := c.reencode(c.render(policy, stream))
+		c.same("the second run", built, c.render(policy, built))
+		c.same("the revert", c.reencode(stream), c.reencode(c.revert(built)))
+		// A record holds the spelling of the nulls that it was shown.
+		spelling := regexp.MustCompile(`"(null|annotations)":"(~|null)?"`)
+		outcome := func(input string) string { return spelling.ReplaceAllString(c.reencode(c.render(revised, input)), "$1") }
+		c.same("the revised policy", outcome(stream), outcome(built))
+	})
+}
+
+func TestFunctionAgreesWithRender(t *testing.T) {
+	forAll(t, func(c *trial) {
+		docs, policy := c.documents(), c.policy("p")
+		indent := func(text string) string { return strings.ReplaceAll(strings.TrimSpace(text), "\n", "\n  ") + "\n" }
+		input := "apiVersion: config.kubernetes.io/v1\nkind: ResourceList\nfunctionConfig:\n  " + indent(policy) + "items:\n"
+		for _, doc := range docs {
+			input += "- " + indent(doc)
+		}
+		run := func(list string) string {
+			var out strings.Builder
+			if results, err := fn.Run(c.t.Context(), strings.NewReader(list), &out); err != nil || results.ExitCode() != 0 {
+				c.failf("fn.Run: %v\n%v", err, results)
+			}
+			return out.String()
+		}
+		once := run(c.note("input", input))
+		c.same("the second run", once, run(once))
+		items := c.values(once)[0].(map[string]any)["items"].([]any)
+		c.same("the items", c.reencode(c.render(policy, strings.Join(docs, "---\n"))), c.encode(items))
+	})
+}
