@@ -3,7 +3,6 @@ package imageref
 import (
 	"iter"
 	"regexp"
-	"strconv"
 	"strings"
 )
 
@@ -26,6 +25,9 @@ var wordBytes = func() (set [256]bool) {
 
 var ipv6Host = regexp.MustCompile(`^\[[0-9a-fA-F]*:[0-9a-fA-F:]+\](:[0-9]+)?/`)
 
+// shellDefault parts the name from the value in ${IMAGE:-nginx:1.27}.
+const shellDefault = ":-"
+
 // Words yields the words of s. It passes over those that are only a piece of
 // something longer: a template, a wildcard or a word of another alphabet.
 func Words(s string) iter.Seq[Word] {
@@ -40,14 +42,19 @@ func Words(s string) iter.Seq[Word] {
 				const longestHost = 64
 				end += len(ipv6Host.FindString(s[start:min(start+longestHost, len(s))]))
 			}
-			for end < len(s) && wordBytes[s[end]] {
+			if strings.HasPrefix(s[start:], shellDefault) {
+				end++
+				continue
+			}
+			for end < len(s) && wordBytes[s[end]] && !strings.HasPrefix(s[end:], shellDefault) {
 				end++
 			}
 			if end == start {
 				continue
 			}
 			whole := (start == 0 || !joins(s[start-1], ")}*$%+")) && (end == len(s) || !joins(s[end], "${<%*+"))
-			if whole && !yield(Word{Text: s[start:end], Offset: start}) {
+			// A tag may end in a dot, but a sentence is likelier to.
+			if text := strings.TrimRight(s[start:end], "."); whole && text != "" && !yield(Word{Text: text, Offset: start}) {
 				return
 			}
 			end--
@@ -70,41 +77,50 @@ const (
 	Unlike Likeness = iota
 	// Possible words are valid references, as most plain words are: nginx.
 	Possible
+	// Plausible words could as well be a host and port, or a user and group: redis:7.
+	Plausible
 	// Likely words have a tag or a registry: nginx:1.27, quay.io/app.
 	Likely
-	// Certain words have a digest, or a registry and a version: quay.io/app:v1.
+	// Certain words are hardly ever anything else: quay.io/app:v1,
+	// bitnami/redis:7.2, and all that have a digest.
 	Certain
 )
 
 var (
-	notAName = regexp.MustCompile(`^([0-9.]+|true|false|yes|no|on|off|null|none|default|auto)$|\.(png|jpe?g|gif|svg|ico|webp|iso|img|qcow2|ya?ml|json|tar|tgz|gz)$`)
-	version  = regexp.MustCompile(`[0-9]|^(latest|stable|main|master|edge|nightly|alpine|slim)$`)
-	domain   = regexp.MustCompile(`^(localhost|[0-9.]+|\[.*\]|[a-z0-9.-]+\.[a-z]{2,})(:[0-9]+)?$|^[a-z0-9-]+:[0-9]+$`)
+	notAName = regexp.MustCompile(`^([0-9.]+|true|false|yes|no|on|off|null|none|default|auto|latest|sha256)$` +
+		`|\.(png|jpe?g|gif|svg|ico|webp|iso|img|qcow2|vhd|ova|ya?ml|json|tar|tgz|gz)$` + // a file
+		`|^image/|^(nvidia|amd)\.com/gpu$` + // a media type, a device
+		`|^([a-z0-9.-]*kubernetes\.io|github\.com|gitlab\.com|bitbucket\.org)(/|$)`) // a label, source code
+	taintEffect = regexp.MustCompile(`^(NoSchedule|PreferNoSchedule|NoExecute)-?$`)
+	version     = regexp.MustCompile(`[0-9]|^(latest|stable|main|master|edge|nightly|alpine|slim)$`)
+	release     = regexp.MustCompile(`^(v?[0-9]+\.[0-9]|latest$)`)
+	domain      = regexp.MustCompile(`^(localhost|[0-9.]+|\[.*\]|[a-z0-9.-]+\.[a-z]{2,})(:[0-9]+)?$|^[a-z0-9-]+:[0-9]+$`)
+	// registryName matches docker.io, ghcr.io, registry.k8s.io and their like.
+	registryName = regexp.MustCompile(`(^|[.-])(docker|quay|registry|harbor|(g|gh|e|m|nv|azure)?cr)[.:-]`)
 )
 
 // Rate tells how much a word looks like an image reference.
 func Rate(word string) Likeness {
 	r, err := Parse(word)
-	if err != nil || notAName.MatchString(r.Name) {
+	if err != nil || notAName.MatchString(r.Name) || taintEffect.MatchString(r.Tag) {
 		return Unlike
 	}
 	first, _, hasPath := strings.Cut(r.Name, "/")
-	registry := hasPath && domain.MatchString(first)
+	hasHost := hasPath && domain.MatchString(first)
+	hasNumber := r.Tag != "" && strings.Trim(r.Tag, "0123456789") == ""
 	switch {
-	case strings.HasSuffix(first, "kubernetes.io"), first == "github.com":
-		return Unlike // a label, a taint or source code
-	case !hasPath && (r.Name == "sha256" || isPort(r.Tag) && strings.Contains(r.Name, ".")):
-		return Unlike
-	case r.Digest != "", registry && version.MatchString(r.Tag):
+	case r.Digest != "",
+		hasHost && r.Tag != "" && (version.MatchString(r.Tag) || registryName.MatchString(first)),
+		hasPath && release.MatchString(r.Tag):
 		return Certain
-	case registry, r.Tag != "" && (hasPath || version.MatchString(r.Tag) && !isPort(r.Tag)):
+	case hasHost, hasPath && r.Tag != "":
+		return Likely
+	case hasNumber && (strings.Contains(r.Name, ".") || r.Name == "localhost"):
+		return Unlike
+	case hasNumber:
+		return Plausible
+	case version.MatchString(r.Tag):
 		return Likely
 	}
 	return Possible
-}
-
-// isPort reports whether a tag is more probably the port of a host.
-func isPort(tag string) bool {
-	n, err := strconv.ParseUint(tag, 10, 16)
-	return err == nil && (n == 80 || n == 443 || n >= 1000)
 }

@@ -15,40 +15,47 @@ func (s *search) cover(at *fieldpath.Path) string {
 	if c := s.containerOf(at); c != nil {
 		here := func(v value) bool { return v.at.Equal(at) }
 		if list := variables(c); slices.ContainsFunc(list, here) {
-			return s.embeddedEntry("env", list[slices.IndexFunc(list, here)].name)
+			return s.embeddedConfig(s.entry("env", list[slices.IndexFunc(list, here)].name))
 		}
 		if list := flags(c); slices.ContainsFunc(list, here) {
-			return s.embeddedEntry("arg", list[slices.IndexFunc(list, here)].name)
+			return s.embeddedConfig(s.entry("arg", list[slices.IndexFunc(list, here)].name))
 		}
 	}
 	if !isOneWord(at.Node.Text()) {
-		return s.coverPath(at)
+		return s.embeddedConfig(s.pathEntry(at))
 	}
 	// An entry in kinds would replace the catalog's, so it suits unknown kinds only.
-	if s.Kinds == nil && !s.isConfigMap() && hintOf(at.Field()) == anImage && at.Parent().Field() != "annotations" {
+	if s.Kinds == nil && s.needs == nil && !s.isConfigMap() && hintOf(at.Field()) == anImage && at.Parent().Field() != "annotations" {
 		return s.kindsEntry(at)
 	}
-	return s.coverText(at)
+	return s.embeddedConfig(s.wholeEntry(at))
 }
 
-// coverText is cover for a string that is one image, or holds resources.
-func (s *search) coverText(at *fieldpath.Path) string {
+// embeddedConfig returns an entry, with those that lead to the resource.
+func (s *search) embeddedConfig(entry string) string {
+	return "embedded: [" + strings.Join(s.needing(entry), ", ") + "]"
+}
+
+func (s *search) needing(entry string) []string { return append(slices.Clip(s.needs), entry) }
+
+// wholeEntry returns the entry for a string that is one image, or holds resources.
+func (s *search) wholeEntry(at *fieldpath.Path) string {
 	if s.isConfigMap() && at.Parent().Equal(s.At.Key("data")) {
-		return s.embeddedEntry("configMapKey", at.Field())
+		return s.entry("configMapKey", at.Field())
 	}
-	return s.coverPath(at)
+	return s.pathEntry(at)
 }
 
-func (s *search) coverPath(at *fieldpath.Path) string {
-	return s.embeddedEntry("path", relative(at.String(), s.At.String()))
+func (s *search) pathEntry(at *fieldpath.Path) string {
+	return s.entry("path", relative(at.String(), s.At.String()))
 }
 
-func (s *search) embeddedEntry(key, name string) string {
+func (s *search) entry(key, name string) string {
 	selector := "kind: " + yamledit.Inline(s.Resource.Kind)
 	if names := s.Resource.Names(); names[0] != "" {
 		selector += ", name: " + yamledit.Inline(regexp.QuoteMeta(names[0]))
 	}
-	return "embedded: [{" + key + ": " + yamledit.Inline(name) + ", select: {" + selector + "}}]"
+	return "{" + key + ": " + yamledit.Inline(name) + ", select: {" + selector + "}}"
 }
 
 func (s *search) kindsEntry(at *fieldpath.Path) string {

@@ -85,13 +85,16 @@ func (s *search) enter(at *fieldpath.Path) bool {
 	if s.claimed(at) {
 		return true
 	}
-	workloads := s.resourcesIn(at)
+	workloads := s.resourcesIn(at, s.needs)
 	s.inner = append(s.inner, workloads...)
 	return workloads != nil && s.claim(at)
 }
 
-func (s *search) resourcesIn(at *fieldpath.Path) []*Workload {
-	if s.depth == maxTextDepth || !strings.Contains(at.Node.Text(), "apiVersion") {
+func mayHoldResources(at *fieldpath.Path) bool { return strings.Contains(at.Node.Text(), "apiVersion") }
+
+// resourcesIn returns the workloads in a string. For needs, see nesting.
+func (s *search) resourcesIn(at *fieldpath.Path, needs []string) []*Workload {
+	if s.depth == maxTextDepth || !mayHoldResources(at) {
 		return nil
 	}
 	var workloads []*Workload
@@ -101,7 +104,7 @@ func (s *search) resourcesIn(at *fieldpath.Path) []*Workload {
 			if r := resource.New(doc.Node); r.IsList() {
 				visit(doc.Key("items").Items())
 			} else if r.IsKRM() {
-				workloads = append(workloads, s.finder.find(r, doc, s.depth+1)...)
+				workloads = append(workloads, s.finder.find(r, doc, nesting{depth: s.depth + 1, needs: needs})...)
 			}
 		}
 	}
@@ -117,15 +120,12 @@ func (s *search) references(v value, pattern string, c *Container) {
 	text := v.text()
 	var words []imageref.Word
 	if !isOneWord(text) {
-		words = imagesInText(text, imageref.Likely)
+		words = imagesInText(text, v.name, imageref.Likely)
 	}
 	// A wildcard catches values that are no images, and nearly any word is a
 	// valid reference. So a plain word counts only if its name speaks for it.
-	least := imageref.Likely
-	if !strings.Contains(pattern, "*") || hintOf(v.name) != noHint {
-		least = imageref.Possible
-	}
-	if whole := strings.TrimSpace(text); words == nil && standsForImage(whole, least) {
+	named := !strings.Contains(pattern, "*") || hintOf(v.name) > noHint
+	if whole := strings.TrimSpace(text); words == nil && standsForImage(whole, named) {
 		words = []imageref.Word{{Text: whole, Offset: strings.Index(text, whole)}}
 	}
 	for _, word := range words {
@@ -137,14 +137,17 @@ func (s *search) references(v value, pattern string, c *Container) {
 
 // standsForImage reports whether a whole value is an image, a placeholder for
 // one, or a misspelt one.
-func standsForImage(s string, least imageref.Likeness) bool {
+func standsForImage(s string, named bool) bool {
+	if !named {
+		return isTagged(s) && imageref.Rate(s) >= imageref.Likely
+	}
 	if imageref.IsPlaceholder(s) {
-		return least == imageref.Possible && !strings.Contains(s, "\n")
+		return !strings.Contains(s, "\n")
 	}
 	if _, err := imageref.Parse(s); err != nil {
-		return least == imageref.Possible && isOneWord(s) && strings.ContainsAny(s, ":@") && !strings.Contains(s, "://")
+		return isOneWord(s) && strings.ContainsAny(s, ":@") && !strings.Contains(s, "://")
 	}
-	return imageref.Rate(s) >= least
+	return imageref.Rate(s) != imageref.Unlike
 }
 
 func isOneWord(s string) bool { return !strings.ContainsAny(strings.TrimSpace(s), " \t\r\n,;=\"'") }

@@ -2,7 +2,9 @@ package site
 
 import (
 	"regexp"
+	"slices"
 	"strings"
+	"unicode"
 
 	"berth.fn/berth/fn/internal/imageref"
 )
@@ -11,62 +13,149 @@ import (
 type hint int
 
 const (
-	notAnImage hint = iota - 1 // module, outputImage
-	noHint
-	nearImages // imagePullSecret, imageRegistry
-	anImage    // image, sidecarImage, --init-image, IMAGE_NAME
+	noHint     hint = iota // sidecar, imagePullSecret, outputImage
+	nearImages             // RELATED_IMAGE_AGENT, osImage
+	anImage                // image, sidecarImage, --init-image, IMAGE_NAME
 )
 
+// What the terms of a name tell.
 var (
-	imageName = regexp.MustCompile(`(?i)images?[-_.]?(name|ref|reference|url|uri|override)?$`)
-	// otherName is for what lives in a registry but is not pulled to run.
-	otherName = regexp.MustCompile(`(?i)(module|bundle|chart|artifact|destination|wasm|(output|target|built|push)[-_.]?image)s?$`)
+	// synonyms may follow "image" and change nothing.
+	synonyms = []string{"name", "ref", "reference", "url", "uri", "override"}
+	// attributes end the name of something that an image has, or needs.
+	attributes = []string{"policy", "secret", "tag", "version", "registry", "repo", "repository", "prefix", "suffix", "path", "dir", "format", "type", "id"}
+	// others stand before "image" where it is rarely a container's.
+	others = []string{"machine", "vm", "os", "boot", "disk", "node", "background", "logo"}
+	// unpulled stand before "image" where it is a product, or a pattern.
+	unpulled = []string{"output", "target", "destination", "built", "push", "allowed", "denied", "blocked", "excluded", "exclude", "exempt", "ignored", "ignore", "trusted"}
+	// artifacts end the name of what goes to or lives in a registry, and is not run.
+	artifacts = []string{"module", "bundle", "chart", "artifact", "wasm", "destination", "push", "tag"}
 )
+
+// terms splits a name at punctuation and capitals, into singular lower-case words.
+func terms(name string) []string {
+	var list []string
+	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return !unicode.IsLetter(r) }) {
+		lower := func(i int) bool { return i < len(word) && 'a' <= word[i] && word[i] <= 'z' }
+		for start, end := 0, 1; end <= len(word); end++ {
+			if end == len(word) || !lower(end) && (lower(end-1) || lower(end+1)) {
+				term := strings.ToLower(word[start:end])
+				if len(term) > len("os") {
+					term = strings.TrimSuffix(term, "s")
+				}
+				list, start = append(list, term), end
+			}
+		}
+	}
+	return list
+}
+
+// ending returns the last term of a name, synonyms of "image" aside, and the
+// term before that.
+func ending(name string) (before, last string) {
+	for _, term := range terms(name) {
+		if last != "image" || !slices.Contains(synonyms, term) {
+			before, last = last, term
+		}
+	}
+	return before, last
+}
 
 func hintOf(name string) hint {
+	// Nearly every name ends here.
 	switch {
-	case !strings.Contains(name, "mage") && !strings.Contains(name, "MAGE"):
+	case name == "image":
+		return anImage
+	case name == "imagePullPolicy", !strings.Contains(name, "mage") && !strings.Contains(name, "MAGE"):
 		return noHint
-	case otherName.MatchString(name):
-		return notAnImage
-	case imageName.MatchString(name):
+	}
+	switch before, last := ending(name); {
+	case slices.Contains(attributes, last) || namesArtifact(name):
+		return noHint
+	case strings.HasSuffix(last, "image") && !slices.Contains(others, before):
 		return anImage
 	}
 	return nearImages
 }
 
+// namesArtifact reports whether a name is for references that nothing pulls to run.
+func namesArtifact(name string) bool {
+	before, last := ending(name)
+	return slices.Contains(artifacts, last) || last == "image" && slices.Contains(unpulled, before)
+}
+
+// isTagged reports whether a reference has a tag or a digest.
+func isTagged(word string) bool {
+	return strings.ContainsAny(word[strings.LastIndexByte(word, '/')+1:], ":@")
+}
+
 // convinces reports whether a word is an image, given the name it stands under
 // and how much like an image a word under no telling name must be.
 func convinces(word, name string, least imageref.Likeness) bool {
-	h := hintOf(name)
-	if h == noHint && !strings.ContainsAny(word, ":@") {
-		return false // Spares nearly every word the cost of rating it.
-	}
-	likeness := imageref.Rate(word)
-	if likeness < imageref.Likely || otherName.MatchString(name) {
+	// Rating is dear, so what cannot pass is turned away first.
+	switch h := hintOf(name); {
+	case h == anImage:
+		least = imageref.Plausible
+	case !isTagged(word):
+		return false
+	case h == nearImages:
+		least = min(least, imageref.Likely)
+	case least == imageref.Certain && !strings.ContainsAny(word, "/@"):
 		return false
 	}
-	return h == anImage || strings.ContainsAny(word[strings.LastIndexByte(word, '/')+1:], ":@") && (h == nearImages || likeness >= least)
+	return imageref.Rate(word) >= least && !namesArtifact(name)
 }
 
-// imagesInText returns the references in a script, a config file or a list.
-// The word before each serves as its name. Comment lines are passed over.
-func imagesInText(text string, least imageref.Likeness) []imageref.Word {
+var (
+	// pulls matches a line of a script or a Dockerfile that pulls an image.
+	pulls = regexp.MustCompile(`^FROM |\b(docker|podman|nerdctl|crictl) (run|pull|create) `)
+	// tagKey matches where text gives a tag on its own.
+	tagKey = regexp.MustCompile(`(?i)tag"? *[:=]`)
+)
+
+// imagesInText returns the references in a script, a config file or a list that
+// stands under a name. Within it, the word before each serves as its name.
+// Comment lines are passed over.
+func imagesInText(text, name string, least imageref.Likeness) []imageref.Word {
+	if hintOf(name) == anImage {
+		least = imageref.Plausible
+	}
 	var images []imageref.Word
 	offset := 0
 	for line := range strings.Lines(text) {
-		if trimmed := strings.TrimSpace(line); !strings.HasPrefix(trimmed, "#") && !strings.HasPrefix(trimmed, "//") {
-			name := ""
-			for word := range imageref.Words(line) {
-				if convinces(word.Text, name, least) {
-					images = append(images, imageref.Word{Text: word.Text, Offset: offset + word.Offset})
-				}
-				if word.Text != ":" {
-					name = strings.TrimSuffix(word.Text, ":")
-				}
+		for _, word := range imagesInLine(line, least) {
+			if isTagged(word.Text) || !tagKey.MatchString(text) {
+				images = append(images, imageref.Word{Text: word.Text, Offset: offset + word.Offset})
 			}
 		}
 		offset += len(line)
+	}
+	return images
+}
+
+func imagesInLine(line string, least imageref.Likeness) []imageref.Word {
+	trimmed := strings.TrimSpace(line)
+	if strings.HasPrefix(trimmed, "#") || strings.HasPrefix(trimmed, "//") || !strings.ContainsAny(line, ":@/") {
+		return nil
+	}
+	if strings.Contains(trimmed, " ") && pulls.MatchString(trimmed) {
+		least = min(least, imageref.Likely)
+	}
+	var images []imageref.Word
+	var before imageref.Word
+	for word := range imageref.Words(line) {
+		if word.Text == ":" {
+			continue
+		}
+		name := before.Text
+		if strings.Trim(line[before.End():word.Offset], " \t\"'\\:=-[") != "" {
+			name = "" // The two have nothing to do with each other.
+		}
+		// What stands before = is a key, as in kustomize's old=new.
+		if !strings.HasPrefix(line[word.End():], "=") && convinces(word.Text, name, least) {
+			images = append(images, word)
+		}
+		before = word
 	}
 	return images
 }

@@ -97,7 +97,12 @@ func (s *search) parts(k *config.Kind, whole *Pod) {
 	first := len(s.Pods)
 	for i := range k.Parts {
 		part := &k.Parts[i]
-		places := s.all(s.At, yamledit.Mapping, part.At...)
+		var places []*fieldpath.Path
+		for _, pattern := range part.At {
+			places = append(places, pattern.Find(s.At, s.blocked)...)
+		}
+		// A wildcard leads to other values too, which are no parts and no flaws.
+		places = slices.DeleteFunc(places, func(at *fieldpath.Path) bool { return at.Node.Kind() != yamledit.Mapping })
 		if part.At == nil && s.mentions(part) {
 			places = append(places, s.At)
 		}

@@ -10,8 +10,16 @@ import (
 	"berth.fn/berth/fn/internal/yamledit"
 )
 
-// podSpec adds a Kubernetes PodSpec.
+// overlay is why a pod spec without an image gets no settings, in a kind whose
+// operator berth does not know.
+const overlay = "no container names an image, so the operator lays this template over another, whose entries a new list could replace: " +
+	"if that is safe, describe the field as a part in the policy's kinds"
+
+// podSpec adds a Kubernetes PodSpec, unless another description led to it before.
 func (s *search) podSpec(at *fieldpath.Path) {
+	if slices.ContainsFunc(s.Pods, func(p *Pod) bool { return p.Spec == nil && p.At.Equal(at) }) {
+		return
+	}
 	p := &Pod{At: at}
 	for _, list := range []string{"initContainers", "containers", "ephemeralContainers"} {
 		for _, c := range s.maps(at.Key(list)) {
@@ -19,13 +27,16 @@ func (s *search) podSpec(at *fieldpath.Path) {
 		}
 	}
 	// Without a single image it is a patch to some other pod spec.
-	if slices.ContainsFunc(p.Containers, (*Container).Runs) {
-		for i, setting := range config.PodSettings {
+	isPatch := !slices.ContainsFunc(p.Containers, (*Container).Runs)
+	for i, setting := range config.PodSettings {
+		if !isPatch {
 			p.Fields[i].At = at.Key(string(setting))
+		} else if !s.inCatalog {
+			p.Fields[i].Withheld = overlay
 		}
-	} else {
-		p.Containers = nil
-		s.Containers = slices.DeleteFunc(s.Containers, func(c *Container) bool { return c.Pod == p })
+	}
+	if isPatch && s.inCatalog {
+		p.Containers = nil // They still have variables and flags to search.
 	}
 	for _, volume := range s.maps(at.Key("volumes")) {
 		if source := volume.Key("image"); s.expect(source, yamledit.Mapping) {

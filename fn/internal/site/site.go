@@ -137,25 +137,34 @@ func NewFinder(spec *config.Spec) *Finder {
 
 // Find returns the workload of r, then those of the resources embedded in it.
 func (f *Finder) Find(r *resource.Resource) []*Workload {
-	return f.find(r, fieldpath.Root(r.Node), 0)
+	return f.find(r, fieldpath.Root(r.Node), nesting{})
 }
 
-func (f *Finder) find(r *resource.Resource, at *fieldpath.Path, depth int) []*Workload {
+func (f *Finder) find(r *resource.Resource, at *fieldpath.Path, n nesting) []*Workload {
 	w := &Workload{Resource: r, At: at, Kinds: describing(r, f.kinds)}
+	s := search{Workload: w, finder: f, nesting: n}
 	if w.Kinds == nil {
 		w.Kinds = describing(r, builtin().Kinds)
+		s.inCatalog = w.Kinds != nil
 	}
-	s := search{Workload: w, finder: f, depth: depth}
 	s.run()
 	return append([]*Workload{w}, s.inner...)
+}
+
+// nesting says how a resource lies in the text of others.
+type nesting struct {
+	depth int
+	// needs are the embedded entries that the policy lacks to reach the resource.
+	needs []string
 }
 
 // search is the state of finding one workload.
 type search struct {
 	*Workload
-	finder *Finder
-	depth  int // of text within text
-	inner  []*Workload
+	nesting
+	finder    *Finder
+	inCatalog bool
+	inner     []*Workload
 
 	// shapes are the pod specs that were recognised without a description.
 	shapes []*fieldpath.Path
@@ -203,6 +212,9 @@ func (s *search) expect(at *fieldpath.Path, want yamledit.Kind) bool {
 	return ok
 }
 
+// blocked is expect as a fieldpath.Obstacle.
+func (s *search) blocked(at *fieldpath.Path, want yamledit.Kind) { s.expect(at, want) }
+
 func (s *search) flaw(at *fieldpath.Path, want yamledit.Kind) {
 	if !slices.ContainsFunc(s.Flaws, func(f Flaw) bool { return f.At.Equal(at) }) {
 		s.Flaws = append(s.Flaws, Flaw{At: at, Want: want})
@@ -214,7 +226,7 @@ func (s *search) all(from *fieldpath.Path, want yamledit.Kind, patterns ...field
 	var found []*fieldpath.Path
 	for _, p := range patterns {
 		if !p.IsZero() {
-			found = append(found, p.Find(from, func(at *fieldpath.Path, k yamledit.Kind) { s.expect(at, k) })...)
+			found = append(found, p.Find(from, s.blocked)...)
 		}
 	}
 	return slices.DeleteFunc(found, func(at *fieldpath.Path) bool { return !s.expect(at, want) })

@@ -2,7 +2,6 @@ package site
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -24,11 +23,11 @@ func (s *search) uncovered() {
 	}
 }
 
-// isInert reports whether nothing below a key is run: it labels, describes or
-// names a disk.
+// isInert reports whether nothing below a key is run: it labels, describes, names
+// a disk or says what is built.
 func isInert(key string) bool {
 	switch key {
-	case "labels", "matchLabels", "selector", "managedFields", "description", "rbd", "openAPIV3Schema":
+	case "labels", "matchLabels", "selector", "nodeSelector", "managedFields", "description", "rbd", "output", "openAPIV3Schema":
 		return true
 	}
 	return false
@@ -43,10 +42,12 @@ func (s *search) scanField(parent *fieldpath.Path, key string, node *yamledit.No
 	case isInert(key), parent.Field() == "annotations" && hintOf(key) != anImage:
 	case node.Kind() != yamledit.Scalar:
 		s.scan(parent.Child(key, node), name)
-	case hintOf(name) != noHint || strings.ContainsAny(node.Text(), ":@"):
+	case hintOf(name) == anImage:
+		s.scan(parent.Child(key, node), name)
+	case strings.ContainsAny(node.Text(), ":@"):
 		// The keys of images: {api: ...} say less than the key of their map.
-		if hintOf(name) == noHint && hintOf(parent.Field()) == anImage {
-			name = "image_" + name
+		if hintOf(parent.Field()) == anImage {
+			name = parent.Field()
 		}
 		s.scan(parent.Child(key, node), name)
 	}
@@ -80,81 +81,73 @@ func (s *search) scan(at *fieldpath.Path, name string) {
 }
 
 func (s *search) scanString(at *fieldpath.Path, name string) {
-	text := strings.TrimSpace(at.Node.Text())
-	if isOneWord(text) {
-		if convinces(text, name, imageref.Certain) || isPlainImage(at, name) {
+	text, mayBePlain := strings.TrimSpace(at.Node.Text()), true
+	if flag, operand, ok := strings.Cut(text, "="); ok && strings.HasPrefix(flag, "-") && isOneWord(flag) && isOneWord(operand) {
+		// Outside a container only an entry for text can cover it, and that
+		// takes no plain words.
+		name, text, mayBePlain = flag, operand, s.containerOf(at) != nil
+	}
+	switch {
+	case isOneWord(text):
+		if (convinces(text, name, imageref.Certain) || mayBePlain && s.isPlainImage(at, text, name)) && !s.splitByName(at, text, name) {
 			s.gap(at, text, s.cover(at))
 		}
-		return
-	}
-	if !strings.ContainsAny(text, ":@/") {
-		return
-	}
-	if workloads := s.resourcesIn(at); workloads != nil {
-		for _, w := range workloads {
-			for _, image := range w.Images {
-				s.gap(image.At, image.Text, s.coverText(at))
-			}
-			s.Gaps = append(s.Gaps, slices.DeleteFunc(w.Gaps, func(g Gap) bool { return g.Config == "" })...)
+	case strings.ContainsAny(text, ":@/") && !s.scanResources(at):
+		for _, word := range imagesInText(text, name, imageref.Certain) {
+			s.gap(at, word.Text, s.cover(at))
 		}
-		return
 	}
-	least := imageref.Certain
-	if hintOf(name) == anImage {
-		least = imageref.Likely
+}
+
+// scanResources notes the images of the resources in a string, and reports
+// whether it has resources.
+func (s *search) scanResources(at *fieldpath.Path) bool {
+	if !mayHoldResources(at) {
+		return false
 	}
-	for _, word := range imagesInText(text, least) {
-		s.gap(at, word.Text, s.cover(at))
+	entry := s.wholeEntry(at)
+	workloads := s.resourcesIn(at, s.needing(entry))
+	for _, w := range workloads {
+		for _, image := range w.Images {
+			s.gap(image.At, image.Text, s.embeddedConfig(entry))
+		}
+		for _, gap := range w.Gaps {
+			if gap.Config != "" {
+				s.gap(gap.At, gap.Image, gap.Config)
+			}
+		}
 	}
+	return workloads != nil
 }
 
 // isPlainImage reports whether a word like nginx or bitnami/redis is an image.
 // Machines and disks have images too, so a bare word needs the company that a
 // container keeps.
-func isPlainImage(at *fieldpath.Path, name string) bool {
-	word := at.Node.Text()
-	if hintOf(name) != anImage || imageref.Rate(word) == imageref.Unlike {
+func (s *search) isPlainImage(at *fieldpath.Path, word, name string) bool {
+	switch {
+	case hintOf(name) != anImage || s.isMachine() || imageref.Rate(word) == imageref.Unlike:
 		return false
+	case strings.Count(word, "/") == 1 || isTagged(word):
+		return true
+	case s.containerOf(at) != nil:
+		return strings.HasSuffix(strings.ToLower(name), "image")
 	}
-	return strings.Count(word, "/") == 1 || name == "image" && slices.ContainsFunc(
+	return name == "image" && slices.ContainsFunc(
 		[]string{"imagePullPolicy", "pullPolicy", "command", "args", "env", "ports", "resources", "replicas"},
 		func(key string) bool { return at.Parent().Node.Get(key) != nil })
+}
+
+// isMachine reports whether the resource describes a computer or its disk.
+func (s *search) isMachine() bool {
+	return slices.ContainsFunc(terms(s.Resource.Kind), func(term string) bool {
+		return term == "machine" || term == "node" || term == "disk"
+	}) || strings.HasPrefix(s.Resource.Group, "compute.")
 }
 
 func (s *search) gap(at *fieldpath.Path, image, config string) {
 	if !imageref.IsPlaceholder(image) {
 		s.Gaps = append(s.Gaps, Gap{At: at, Container: s.containerOf(at), Image: image, Config: config})
 	}
-}
-
-// split notes an image that is given as a repository and a tag.
-func (s *search) split(at *fieldpath.Path) {
-	text := func(key string) string { return fieldpath.Text(at.Node.Get(key)) }
-	tag := cmp.Or(text("tag"), text("imageTag"))
-	if tag == "" && at.Node.Get("repository") != nil {
-		tag = text("version")
-	}
-	if tag == "" {
-		return
-	}
-	var pieces []*fieldpath.Path
-	var names []string
-	for _, key := range []string{"registry", "repository", "image"} {
-		if text(key) != "" {
-			pieces, names = append(pieces, at.Key(key)), append(names, text(key))
-		}
-	}
-	image := strings.Join(names, "/") + ":" + tag
-	named := text("image") != "" || hintOf(at.Field()) == anImage
-	if likeness := imageref.Rate(image); likeness == imageref.Unlike || !named && likeness < imageref.Certain ||
-		slices.ContainsFunc(pieces, s.claimed) {
-		return
-	}
-	for _, piece := range pieces {
-		s.claim(piece)
-	}
-	s.Gaps = append(s.Gaps, Gap{At: at, Container: s.containerOf(at), Image: image, Why: fmt.Sprintf(
-		"%s is split into repository and tag, so no field can take its pin: add the digest by hand, if whatever joins them allows it", imageref.Quote(image))})
 }
 
 // parameter matches an image that is one parameter, in Tekton's or Argo's syntax.
@@ -174,7 +167,7 @@ func (s *search) parameters() {
 		values, _ := fieldpath.Parse("**.{params,parameters}[name=" + match[1] + "].{value,default}")
 		for _, at := range values.Find(s.At, nil) {
 			if text := fieldpath.Text(at.Node); imageref.Rate(text) != imageref.Unlike && s.claim(at) {
-				s.gap(at, text, s.coverPath(at))
+				s.gap(at, text, s.embeddedConfig(s.pathEntry(at)))
 			}
 		}
 	}

@@ -4,7 +4,6 @@ kinds:
   versions: [v1]
   image: spec.image
   tolerations: spec.tolerations
-  replicas: spec.replicas
 - group: policies.kubewarden.io
   kind: PolicyServer
   versions: [v1alpha2]

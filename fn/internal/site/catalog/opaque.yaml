@@ -13,6 +13,7 @@ kinds:
 - {group: policy.sigstore.dev, kind: "*", opaque: true}
 - {group: policies.kubewarden.io, kind: "*AdmissionPolicy*", opaque: true}
 - {group: security.kubearmor.com, kind: "*", opaque: true}
+- {group: extensions.istio.io, kind: WasmPlugin, opaque: true}
 - {group: image.toolkit.fluxcd.io, kind: "*", opaque: true}
 - {group: source.toolkit.fluxcd.io, kind: "*", opaque: true}
 - {group: apps.kruise.io, kind: NodeImage, opaque: true}

@@ -1,0 +1,85 @@
+package site
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"berth.fn/berth/fn/internal/fieldpath"
+	"berth.fn/berth/fn/internal/imageref"
+)
+
+// split notes an image that a map gives as a repository and a tag. A digest on
+// the repository alone would end up before the tag, so no config can cover it.
+func (s *search) split(at *fieldpath.Path) {
+	text := func(key string) string { return fieldpath.Text(at.Node.Get(key)) }
+	tag, digest := cmp.Or(text("tag"), text("imageTag")), text("digest")
+	if tag == "" && (text("repository") != "" || strings.Contains(text("image"), "/")) {
+		tag = text("version")
+	}
+	if tag == "" && digest == "" || at.Node.Get("chart") != nil || namesArtifact(at.Field()) {
+		return
+	}
+	keys := []string{"hub", "registry", "repository", "imageRepository", "image"}
+	inImage := hintOf(at.Field()) == anImage
+	if inImage && text("image") == "" {
+		keys = append(keys, "name")
+	}
+	var pieces []*fieldpath.Path
+	var names []string
+	for _, key := range keys {
+		// Beside a whole repository, a name only labels the entry.
+		if text(key) != "" && (key != "name" || text("repository") == "") {
+			pieces, names = append(pieces, at.Key(key)), append(names, text(key))
+		}
+	}
+	name := strings.Join(names, "/")
+	if isTagged(name) || slices.ContainsFunc(pieces, s.claimed) {
+		return
+	}
+	image := imageref.Ref{Name: name, Tag: tag, Digest: digest}.String()
+	if likeness := imageref.Rate(image); likeness == imageref.Unlike || likeness < imageref.Certain && !inImage && text("image") == "" {
+		return
+	}
+	for _, piece := range pieces {
+		s.claim(piece)
+	}
+	s.splitGap(at, image)
+}
+
+// splitByName is split for a repository whose tag stands beside it under a like
+// name, as AGENT_TAG does beside AGENT_IMAGE. It reports whether there is one.
+func (s *search) splitByName(at *fieldpath.Path, repository, name string) bool {
+	if isTagged(repository) {
+		return false
+	}
+	stem := func(name string) []string {
+		return slices.DeleteFunc(terms(name), func(term string) bool { return term == "image" || term == "name" })
+	}
+	want := append(stem(name), "tag")
+	for _, v := range s.neighbours(at) {
+		if image := repository + ":" + v.text(); slices.Equal(stem(v.name), want) && imageref.Rate(image) != imageref.Unlike {
+			s.splitGap(at, image)
+			return true
+		}
+	}
+	return false
+}
+
+// neighbours returns the named values that stand beside a string.
+func (s *search) neighbours(at *fieldpath.Path) []value {
+	if c := s.containerOf(at); c != nil {
+		return append(variables(c), flags(c)...)
+	}
+	var values []value
+	for key, node := range at.Parent().Node.Fields() {
+		values = append(values, value{name: key, at: at.Parent().Child(key, node)})
+	}
+	return values
+}
+
+func (s *search) splitGap(at *fieldpath.Path, image string) {
+	s.Gaps = append(s.Gaps, Gap{At: at, Container: s.containerOf(at), Image: image, Why: fmt.Sprintf(
+		"%s is split into repository and tag, so no field can take its pin: add the digest by hand, if whatever joins them allows it", imageref.Quote(image))})
+}
