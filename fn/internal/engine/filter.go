@@ -37,6 +37,8 @@ func Filter(ctx context.Context, in io.Reader) ([]byte, report.Results, error) {
 	if err != nil {
 		return nil, results, err
 	}
+	// kpt fails on an alias in the output where its input had a map or a list.
+	stream.KeepCopies = items.Len() > 0 && resource.New(items.Items()[0]).File != ""
 	output, err := stream.Render([]*yamledit.Node{list.With("results", field)})
 	if err != nil {
 		return nil, results, fmt.Errorf("writing the output: %w", err)

@@ -34,7 +34,7 @@ func readsAs(text string, docs []*Node) bool {
 // splice applies edit to each document. It reports whether it met only common
 // syntax, for which the result needs no checking.
 func (s *Stream) splice(docs []*Node, edit func(r *renderer, old, want *Node, at place)) (text string, sure bool) {
-	r := renderer{src: s.src, anchors: make(map[string]*Node)}
+	r := renderer{src: s.src, anchors: make(map[string]*Node), keepCopies: s.KeepCopies}
 	r.out.Grow(2 * len(s.src)) // Pages that stay empty cost less than a copy.
 	r.unsure = hasFragileSpace(s.src)
 	r.newline = "\n"
@@ -88,6 +88,7 @@ type renderer struct {
 	anchors    map[string]*Node // what each anchor stands for at this point of the output
 	serial     int              // of the document's last mark in flow context
 	strictJSON bool
+	keepCopies bool
 	unsure     bool // rare syntax was edited
 }
 
@@ -141,7 +142,7 @@ func (r *renderer) value(old, want *Node, at place) {
 		return
 	}
 	p := old.props
-	if p.mark != "" && p.alias == "" && p.anchor == "" && Equal(r.anchors[string(p.mark)], want) {
+	if p.mark != "" && p.alias == "" && p.anchor == "" && (!r.keepCopies || !old.isCollection()) && Equal(r.anchors[string(p.mark)], want) {
 		r.restoreAlias(old, at)
 		return
 	}
