@@ -12,6 +12,7 @@ import (
 	"io"
 
 	sdk "github.com/kptdev/krm-functions-sdk/go/fn"
+	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"berth.fn/berth/fn/internal/engine"
 	"berth.fn/berth/fn/internal/yamledit"
@@ -37,7 +38,7 @@ func Processor(ctx context.Context) sdk.ResourceListProcessorFunc {
 	return func(list *sdk.ResourceList) (bool, error) {
 		var config *yamledit.Node
 		if list.FunctionConfig != nil && !list.FunctionConfig.IsEmpty() {
-			stream, err := parse(list.FunctionConfig)
+			stream, _, err := parse(list.FunctionConfig)
 			if err != nil {
 				return false, fmt.Errorf("functionConfig: %w", err)
 			}
@@ -45,17 +46,19 @@ func Processor(ctx context.Context) sdk.ResourceListProcessorFunc {
 		}
 		streams := make([]*yamledit.Stream, len(list.Items))
 		items := make([]*yamledit.Node, len(list.Items))
+		borrowed := make([]bool, len(list.Items))
 		for i, item := range list.Items {
-			stream, err := parse(item)
+			stream, borrows, err := parse(item)
 			if err != nil {
 				return false, fmt.Errorf("items[%d]: %w", i, err)
 			}
-			streams[i], items[i] = stream, stream.Docs()[0]
+			streams[i], items[i], borrowed[i] = stream, stream.Docs()[0], borrows
 		}
 
 		edited, results := engine.Function(ctx, config, items)
 		for i, item := range edited {
-			if yamledit.Equal(item, items[i]) {
+			// An alias into another item would follow that item's edits.
+			if !borrowed[i] && yamledit.Equal(item, items[i]) {
 				continue
 			}
 			object, err := render(streams[i], item)
@@ -69,13 +72,29 @@ func Processor(ctx context.Context) sdk.ResourceListProcessorFunc {
 	}
 }
 
-// parse goes through text, because the SDK's accessors panic on aliases.
-func parse(object *sdk.KubeObject) (*yamledit.Stream, error) {
-	stream, err := yamledit.Parse(object.Bytes())
+// parse goes through text, because the SDK's accessors panic on aliases. It
+// reports whether the object has aliases to anchors outside it.
+func parse(object *sdk.KubeObject) (stream *yamledit.Stream, borrows bool, err error) {
+	root := object.CopyToResourceNode()
+	borrows = adopt(root.YNode(), map[string]bool{})
+	stream, err = yamledit.Parse(sdk.MoveToKubeObject(root).Bytes())
 	if err == nil && len(stream.Docs()) != 1 {
 		err = fmt.Errorf("the object encodes to %d documents", len(stream.Docs()))
 	}
-	return stream, err
+	return stream, borrows, err
+}
+
+// adopt replaces the first alias to each anchor that n lacks with a copy of the
+// anchored value, and reports whether there was any.
+func adopt(n *yaml.Node, anchors map[string]bool) (adopted bool) {
+	if n.Kind == yaml.AliasNode && n.Alias != nil && !anchors[n.Value] {
+		*n, adopted = *yaml.CopyYNode(n.Alias), true
+	}
+	anchors[n.Anchor] = true
+	for _, child := range n.Content {
+		adopted = adopt(child, anchors) || adopted
+	}
+	return adopted
 }
 
 func render(stream *yamledit.Stream, doc *yamledit.Node) (*sdk.KubeObject, error) {

@@ -2,6 +2,7 @@ package imageref
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 
 	"berth.fn/berth/fn/internal/prefix"
@@ -16,6 +17,10 @@ type Pattern struct {
 	globs [][]string
 }
 
+// patternSyntax allows brackets around an IPv6 address only, so that a
+// character class is an error and not a rule that never matches.
+var patternSyntax = regexp.MustCompile(`^(\[[0-9a-fA-F:*]+\])?[\w.:/*-]+$`)
+
 // ParsePattern compiles a pattern.
 func ParsePattern(s string) (Pattern, error) {
 	switch {
@@ -23,7 +28,7 @@ func ParsePattern(s string) (Pattern, error) {
 		return Pattern{}, errors.New("a pattern cannot hold an @: match the repository or repository:tag")
 	case strings.Contains(s, "://"):
 		return Pattern{}, errors.New("a pattern has no scheme: start with the host")
-	case s == "" || strings.ContainsFunc(s, func(r rune) bool { return r > 'z' || !wordBytes[r] && !strings.ContainsRune("*[]", r) }):
+	case !patternSyntax.MatchString(s):
 		return Pattern{}, errors.New("not an image pattern: write a repository or repository:tag, with * as the only wildcard")
 	}
 	short := Split(s)

@@ -121,7 +121,11 @@ func IsPlaceholder(s string) bool {
 // Quote quotes what may be a malformed reference for a message. It leaves out
 // the user:password@ that people put before a host by mistake.
 func Quote(s string) string {
-	if at := strings.LastIndexByte(s[:max(strings.LastIndexByte(s, '/'), 0)], '@'); at >= 0 {
+	name := s
+	if at := strings.LastIndex(s, "@sha"); at >= 0 && !strings.ContainsAny(s[at+1:], "/.@") {
+		name = s[:at]
+	}
+	if at := strings.LastIndexByte(name, '@'); at >= 0 && strings.ContainsAny(name[at:], "/.:") {
 		s = "***" + s[at:]
 	}
 	const longest = 400

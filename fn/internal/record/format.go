@@ -127,7 +127,7 @@ func (l *line) read(text string) (err error) {
 		return errors.New("its path is not one place")
 	}
 	known := l.Setting == config.Images || l.Setting == config.PullPolicy || slices.Contains(config.PodSettings[:], l.Setting)
-	if !known || l.Policy == "" || l.Setting == config.Images && l.Was == nil || l.Null != nil && !isNull(*l.Null) {
+	if !known || l.Policy == "" || min(l.Nth, l.Created) < 0 || l.Setting == config.Images && l.Was == nil || l.Null != nil && !isNull(*l.Null) {
 		return errors.New("it is not a whole edit")
 	}
 	if l.value = valueOf(l.Now); l.value == nil || Appends(l.Setting) == l.value.IsString() {

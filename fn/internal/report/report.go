@@ -109,7 +109,10 @@ func Count(n int, noun string) string {
 
 // Concern reports whether any result is about a field or what lies below it.
 func (rs Results) Concern(field string) bool {
-	return slices.ContainsFunc(rs, func(r Result) bool { return strings.HasPrefix(r.Field, field) })
+	return slices.ContainsFunc(rs, func(r Result) bool {
+		below, ok := strings.CutPrefix(r.Field, field)
+		return ok && (below == "" || below[0] == '.' || below[0] == '[')
+	})
 }
 
 // Lines returns the errors, the warnings and the notes of the given reasons,
