@@ -37,7 +37,7 @@ func Filter(ctx context.Context, in io.Reader) ([]byte, report.Results, error) {
 	if err != nil {
 		return nil, results, err
 	}
-	// kpt fails on an alias in the output where its input had a map or a list.
+	// kpt fails on an alias in the output where its input had a value.
 	stream.KeepCopies = items.Len() > 0 && resource.New(items.Items()[0]).File != ""
 	output, err := stream.Render([]*yamledit.Node{list.With("results", field)})
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 
 // A Stream is parsed text: YAML documents, or JSON values.
 type Stream struct {
-	// KeepCopies keeps Render from turning a map or list that was once written
+	// KeepCopies keeps Render from turning a value that was once written
 	// out for an alias back into that alias.
 	KeepCopies bool
 

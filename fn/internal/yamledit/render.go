@@ -142,7 +142,7 @@ func (r *renderer) value(old, want *Node, at place) {
 		return
 	}
 	p := old.props
-	if p.mark != "" && p.alias == "" && p.anchor == "" && (!r.keepCopies || !old.isCollection()) && Equal(r.anchors[string(p.mark)], want) {
+	if p.mark != "" && p.alias == "" && p.anchor == "" && !r.keepCopies && Equal(r.anchors[string(p.mark)], want) {
 		r.restoreAlias(old, at)
 		return
 	}
