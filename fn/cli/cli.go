@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -28,10 +29,9 @@ var errFailed = errors.New("failed")
 // Run runs berth with the arguments that follow the program's name, and returns
 // its exit status: 0, 1 for failures and findings, or 2 for wrong usage.
 func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	root := newRoot()
+	root := newRoot(stdout)
 	root.SetArgs(append([]string{}, args...)) // For nil, cobra would take os.Args.
 	root.SetIn(stdin)
-	root.SetOut(stdout)
 	root.SetErr(stderr)
 	switch cmd, err := root.ExecuteContextC(ctx); {
 	case err == nil:
@@ -39,12 +39,12 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	case errors.Is(err, errFailed):
 		return exitFailure
 	default:
-		fmt.Fprintf(stderr, "berth: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
+		fmt.Fprintf(stderr, "berth: %s\nRun '%s --help' for usage.\n", strings.TrimSpace(err.Error()), cmd.CommandPath())
 		return exitUsage
 	}
 }
 
-func newRoot() *cobra.Command {
+func newRoot(stdout io.Writer) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "berth",
 		Short: "Pin images, default pull policies and add tolerations in Kubernetes manifests",
@@ -87,8 +87,24 @@ To look digests up, a container needs a network (kustomize and kpt fn eval:
 		SilenceUsage:  true,
 		RunE:          runFunction,
 	}
+	root.SetOut(stdout)
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.AddCommand(newInit(), newRender(), newLock(), newUpdate(), newCheck(), newList(), newRevert(), newVersion())
+
+	// cobra would answer a misspelt topic or shell with help and status 0.
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Args = func(_ *cobra.Command, args []string) error {
+				_, _, err := root.Find(args)
+				return err
+			}
+		case "completion":
+			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+		}
+	}
 	return root
 }
 
@@ -105,18 +121,6 @@ func runFunction(cmd *cobra.Command, _ []string) error {
 	}
 	// kustomize drops the results in the list, but lets stderr through.
 	return show(cmd.ErrOrStderr(), results)
-}
-
-// show prints errors, warnings and the notes of the given reasons, and returns
-// errFailed if there is an error.
-func show(w io.Writer, results report.Results, notes ...report.Reason) error {
-	for _, line := range results.Lines(notes...) {
-		fmt.Fprintln(w, line)
-	}
-	if results.Failed() {
-		return errFailed
-	}
-	return nil
 }
 
 func isTerminal[Stream any](stream Stream) bool {

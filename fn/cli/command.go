@@ -3,9 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -50,6 +48,7 @@ type command struct {
 	layered bool
 
 	results report.Results
+	written []string
 }
 
 // newCommand returns a command whose body reports failures in c.results, and
@@ -58,17 +57,14 @@ func newCommand(cmd *cobra.Command, body func(c *command) error) *cobra.Command 
 	c := &command{Command: cmd}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVarP(&c.policyFlag, "config", "c", "", "the policy `FILE` (default "+policyFileName+" in the folder given, else in the current one)")
-	flags.StringVar(&c.lockFlag, "lock", "", "the lock `FILE` (default "+lock.FileName+" beside the policy)")
+	fileVar(cmd, &c.policyFlag, "config", "c", "the policy `FILE` (default "+policyFileName+" in the folder given, else in the current one)")
+	fileVar(cmd, &c.lockFlag, "lock", "", "the lock `FILE` (default "+lock.FileName+" beside the policy)")
 	flags.BoolVar(&c.offline, "offline", false, "open no connection to a registry")
-	flags.StringVar(&c.resultsFlag, "results", "", "also write the results to `FILE`, as YAML")
+	fileVar(cmd, &c.resultsFlag, "results", "", "also write the results to `FILE`, as YAML")
 	flags.BoolVar(&c.kustomize.EnableHelm, "enable-helm", false, "for a kustomization: as in kustomize build")
 	flags.BoolVar(&c.kustomize.EnableAlphaPlugins, "enable-alpha-plugins", false, "for a kustomization: run plugins other than berth")
 	flags.BoolVar(&c.kustomize.EnableExec, "enable-exec", false, "for a kustomization: let those plugins be programs")
-	flags.Var(choice(&c.loadRestrictor, "LoadRestrictionsRootOnly", "LoadRestrictionsNone"), "load-restrictor", "for a kustomization: as in kustomize build")
-	for _, name := range []string{"config", "lock", "results"} {
-		_ = cmd.MarkFlagFilename(name, "yaml", "yml", "json") // Fails only for a flag that does not exist.
-	}
+	choiceVar(cmd, &c.loadRestrictor, "load-restrictor", "", "for a kustomization: as in kustomize build", "LoadRestrictionsRootOnly", "LoadRestrictionsNone")
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		c.kustomize.Unrestricted = c.loadRestrictor == "LoadRestrictionsNone"
@@ -78,14 +74,7 @@ func newCommand(cmd *cobra.Command, body func(c *command) error) *cobra.Command 
 		if err := body(c); err != nil {
 			return err
 		}
-		if !c.ok() {
-			// Nothing was printed or written, so what the run would have reached is moot.
-			c.results = slices.DeleteFunc(c.results, func(r report.Result) bool {
-				return r.Reason == report.Summary || r.Reason == report.Undone || r.Reason == report.Updated
-			})
-		}
-		c.writeResults()
-		return show(c.ErrOrStderr(), c.results, c.notes...)
+		return c.conclude()
 	}
 	return cmd
 }
@@ -96,6 +85,8 @@ func (c *command) checkPaths(writes bool) error {
 	switch stdin := slices.Contains(c.paths, stdinPath); {
 	case stdin && writes:
 		return errors.New("-w needs files or folders, and cannot rewrite standard input")
+	case stdin && slices.Contains(c.paths[slices.Index(c.paths, stdinPath)+1:], stdinPath):
+		return errors.New("standard input can be read only once")
 	case stdin && isTerminal(c.InOrStdin()):
 		return fmt.Errorf("name files or folders, as in `%s .`, or pipe manifests in", c.CommandPath())
 	}
@@ -189,51 +180,7 @@ func (c *command) save() {
 	if c.lockFile != nil {
 		all = append([]*files.File{c.lockFile}, all...)
 	}
-	written, err := files.Save(c.Context(), all)
+	var err error
+	c.written, err = files.Save(c.Context(), all)
 	c.fail(report.WriteFailed, err)
-	for _, path := range written {
-		fmt.Fprintln(c.ErrOrStderr(), "wrote", report.Printable(path))
-	}
-}
-
-// writeResults writes the file of --results, in the form that the function
-// returns them in.
-func (c *command) writeResults() {
-	if c.resultsFlag == "" {
-		return
-	}
-	results, err := c.results.Into(nil)
-	if err == nil {
-		err = os.WriteFile(c.resultsFlag, yamledit.Encode(yamledit.Map(
-			yamledit.Field{Key: "apiVersion", Value: yamledit.String("config.kubernetes.io/v1")},
-			yamledit.Field{Key: "kind", Value: yamledit.String(resource.ListKind)},
-			yamledit.Field{Key: "items", Value: yamledit.List()},
-			yamledit.Field{Key: "results", Value: results},
-		)), 0o644)
-	}
-	c.fail(report.WriteFailed, err)
-}
-
-// choiceFlag is a flag that takes one of some words.
-type choiceFlag struct {
-	value   *string
-	choices []string
-}
-
-// choice returns a flag whose default is the first choice.
-func choice(value *string, choices ...string) choiceFlag {
-	*value = choices[0]
-	return choiceFlag{value, choices}
-}
-
-func (f choiceFlag) String() string { return *f.value }
-
-func (f choiceFlag) Type() string { return "WORD" }
-
-func (f choiceFlag) Set(s string) error {
-	if !slices.Contains(f.choices, s) {
-		return errors.New("use one of " + strings.Join(f.choices, ", "))
-	}
-	*f.value = s
-	return nil
 }

@@ -26,6 +26,7 @@ import (
 
 // schemaDir holds copies of the JSON Schemas beside a new policy. They are
 // files rather than URLs so that they match the berth in use, and work offline.
+// Their names must not end in .json, or kpt would take them for resources.
 const schemaDir = ".berth"
 
 //go:embed starter.tmpl
@@ -70,11 +71,11 @@ func writeStarter(path, policy string) error {
 	names, _ := fs.Glob(schema.Files, "*.json")
 	for _, name := range names {
 		data, _ := schema.Files.ReadFile(name)
-		if err := os.WriteFile(filepath.Join(dir, name), data, 0o644); err != nil {
+		if err := files.Write(filepath.Join(dir, strings.Replace(name, ".schema.json", ".jsonschema", 1)), data); err != nil {
 			return err
 		}
 	}
-	return os.WriteFile(path, []byte(policy), 0o644)
+	return files.Write(path, []byte(policy))
 }
 
 // starter is what starter.tmpl is filled in with.
@@ -83,7 +84,9 @@ type starter struct {
 	// File and Lock are relative to the kustomization or package.
 	File, Lock string
 	// Args are the arguments that give another command the same policy and manifests.
-	Args, Folder  string
+	// Pipe stands before that command if they come on standard input.
+	Args, Pipe    string
+	Folder        string
 	Kustomization bool
 	Images        string
 	Hosts         []string
@@ -104,8 +107,16 @@ func (c *command) newStarter(path string, images []engine.Image) starter {
 	if c.lockFlag != "" {
 		args = append(args, "--lock", c.lockFlag)
 	}
+	pipe := ""
+	if slices.Contains(c.paths, stdinPath) {
+		pipe = "... | "
+	}
+	if len(c.paths) > 1 || pipe == "" {
+		args = append(args, c.paths...)
+	}
 	s := starter{
-		Path: report.Printable(path), Name: yamledit.Inline(name), Args: shellWords(append(args, c.paths...)),
+		Pipe: pipe,
+		Path: report.Printable(path), Name: yamledit.Inline(name), Args: shellWords(args),
 		File: c.entry(path), Lock: c.entry(cmp.Or(c.lockFlag, filepath.Join(filepath.Dir(path), lock.FileName))),
 		Folder: shellWords([]string{c.folder()}), Kustomization: c.builds != nil, Images: report.Count(len(images), "image"),
 	}
@@ -135,13 +146,14 @@ func (c *command) entry(path string) string {
 
 var plainWord = regexp.MustCompile(`^[\w./:@+-]+$`)
 
-// shellWords returns arguments as they have to be typed.
+// shellWords returns arguments as they have to be typed, each after a space.
 func shellWords(args []string) string {
-	words := slices.Clone(args)
-	for i, word := range words {
+	var b strings.Builder
+	for _, word := range args {
 		if !plainWord.MatchString(word) {
-			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 		}
+		b.WriteString(" " + word)
 	}
-	return report.Printable(strings.Join(words, " "))
+	return report.Printable(b.String())
 }

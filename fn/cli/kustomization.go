@@ -27,15 +27,15 @@ func (c *command) build(dir string) (*files.File, error) {
 
 // runLayer stands in for a berth transformer other than the command's policy,
 // such as that of a base.
-func (c *command) runLayer(t kustomize.Transformer, items, locks []*resource.Resource) ([]*yamledit.Node, error) {
+func (c *command) runLayer(t kustomize.Transformer, items, local []*resource.Resource) ([]*yamledit.Node, error) {
 	if c.layered = true; c.onlyLayers() && !c.readOnly {
 		// Pinning everything by default is not what this user means.
 		return nil, fmt.Errorf("it has no policy of its own, but %s has: run the command on that folder", t.Dir)
 	}
 	layer := &command{Command: c.Command, offline: c.offline, items: items}
-	job := engine.Job{Policy: layer.loadPolicy(t.Config)}
+	job := engine.Job{Policy: layer.loadPolicy(t.Config, local)}
 	if layer.ok() {
-		job.Lock, layer.results = lock.Find(locks, job.Policy.Name())
+		job.Lock, layer.results = lock.Find(local, job.Policy.Name())
 	}
 	var out engine.Outcome
 	if layer.ok() {
@@ -63,7 +63,7 @@ func (c *command) finishBuilds() {
 
 // warnUnlisted says so if kustomize will not hand the lock to berth.
 func (c *command) warnUnlisted() {
-	if c.ok() && c.builds != nil && !slices.ContainsFunc(c.builds, func(b *kustomize.Result) bool { return b.ListsLock }) {
+	if c.ok() && slices.ContainsFunc(c.builds, func(b *kustomize.Result) bool { return b.OmitsLock }) {
 		c.results.Warnf(report.NotLocked, inFile(c.lockPath), "the kustomization does not list the lock, so `kustomize build` will not use it: add it to resources")
 	}
 }

@@ -31,8 +31,7 @@ policy, tolerations and the components that matched. Nothing is written.
   berth list -o mirror overlays/prod | xargs -n 2 crane copy`,
 	}
 	formats := []string{"table", "json", "images", "mirror"}
-	cmd.Flags().VarP(choice(&format, formats...), "output", "o", "one of "+strings.Join(formats, ", "))
-	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)) // The flag exists.
+	choiceVar(cmd, &format, "output", "o", "one of "+strings.Join(formats, ", "), formats...)
 	return newCommand(cmd, func(c *command) error {
 		if err := c.checkPaths(false); err != nil {
 			return err

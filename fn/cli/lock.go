@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -59,7 +60,10 @@ if the lock is incomplete. Nothing is written.` + pathsHelp,
   kustomize build --enable-alpha-plugins --enable-exec . | berth check --remote`,
 	}
 	cmd.Flags().BoolVar(&remote, "remote", false, "also fail on a digest that is missing where the cluster will pull it")
-	newCommand(cmd, func(c *command) error {
+	return newCommand(cmd, func(c *command) error {
+		if remote && c.offline {
+			return errors.New("--remote has to ask the registries, which --offline forbids")
+		}
 		if err := c.checkPaths(false); err != nil {
 			return err
 		}
@@ -78,6 +82,4 @@ if the lock is incomplete. Nothing is written.` + pathsHelp,
 		}
 		return nil
 	})
-	cmd.MarkFlagsMutuallyExclusive("remote", "offline")
-	return cmd
 }

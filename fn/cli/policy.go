@@ -33,7 +33,11 @@ func (c *command) prepare(mode config.Mode, create bool) (job engine.Job) {
 func isPolicy(r *resource.Resource) bool { return r.Group == resource.Group && !lock.Is(r) }
 
 func (c *command) choosePolicy() *engine.Policy {
-	policy := c.loadPolicy(c.policy)
+	items := slices.Clone(c.items)
+	for _, build := range c.builds {
+		items = append(items, build.Local...)
+	}
+	policy := c.loadPolicy(c.policy, items)
 	switch i := slices.IndexFunc(c.items, isPolicy); {
 	case c.policy != nil:
 	case c.onlyLayers():
@@ -45,8 +49,9 @@ func (c *command) choosePolicy() *engine.Policy {
 	return policy
 }
 
-func (c *command) loadPolicy(doc *resource.Resource) *engine.Policy {
-	policy, results := engine.Load(doc, c.items)
+// loadPolicy loads a config, which may name a policy among the items.
+func (c *command) loadPolicy(doc *resource.Resource, items []*resource.Resource) *engine.Policy {
+	policy, results := engine.Load(doc, items)
 	c.results = append(c.results, results...)
 	policy.Spec.Offline = policy.Spec.Offline || c.offline
 	return policy

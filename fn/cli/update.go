@@ -30,7 +30,7 @@ policy's offline field does not apply.` + pathsHelp,
   berth update --from overlays/staging/berth.lock.yaml overlays/prod`,
 	}
 	cmd.Flags().StringArrayVar(&images, "image", nil, "move only the images that match `PATTERN`, manual ones too; may be repeated")
-	cmd.Flags().StringVar(&from, "from", "", "take the digests from another `LOCK` instead of the registries")
+	fileVar(cmd, &from, "from", "", "take the digests from another `LOCK` instead of the registries")
 	return newCommand(cmd, func(c *command) error {
 		var only []imageref.Pattern
 		for _, text := range images {

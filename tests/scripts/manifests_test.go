@@ -5,6 +5,7 @@ package scripts
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -114,7 +115,11 @@ type container struct {
 // pods prints "WORKLOAD/CONTAINER IMAGE [PULLPOLICY] [+TOLERATION...]" for each
 // container in a file, as read by a parser that is not berth's.
 func pods(ts *testscript.TestScript, args []string) {
-	decoder := yaml.NewDecoder(strings.NewReader(ts.ReadFile(args[0])))
+	text := ts.ReadFile(args[0])
+	if filepath.Ext(args[0]) == ".json" && !json.Valid([]byte(text)) {
+		ts.Fatalf("%s is not JSON:\n%s", args[0], text)
+	}
+	decoder := yaml.NewDecoder(strings.NewReader(text))
 	out := ts.Stdout()
 	var show func(name string, o *object)
 	show = func(name string, o *object) {

@@ -87,7 +87,7 @@ func readAll(path string) ([]byte, error) {
 func parse(path, name string, data []byte) (*File, error) {
 	stream, err := yamledit.Parse(data)
 	if err != nil {
-		return nil, failure(name, fmt.Errorf("not YAML or JSON that berth can read: %w", err))
+		return nil, failure(name, fmt.Errorf("not YAML or JSON that berth can read: %w%s", err, hint(data, err)))
 	}
 	f := &File{Path: path, data: data, stream: stream, docs: slices.Clone(stream.Docs())}
 	for i, doc := range f.docs {
@@ -161,8 +161,16 @@ func Join(files []*File) ([]byte, error) {
 	return out, nil
 }
 
+// toUTF8 also takes UTF-16 that has no byte order mark, as the parser does.
 func toUTF8(data []byte) []byte {
-	decoded, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	var unmarked transform.Transformer = transform.Nop
+	switch bytes.IndexByte(data[:min(2, len(data))], 0) {
+	case 0:
+		unmarked = unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
+	case 1:
+		unmarked = unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
+	}
+	decoded, _, err := transform.Bytes(unicode.BOMOverride(unmarked), data)
 	if err != nil {
 		return data
 	}

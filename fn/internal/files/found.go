@@ -29,8 +29,7 @@ func (r *Reader) addFound(path string) {
 	if err == nil {
 		f.Resources = slices.DeleteFunc(f.Resources, func(r *resource.Resource) bool { return !isManifest(r) })
 	}
-	// Without its zeros, UTF-16 that lacks a byte order mark shows its keys too.
-	switch text := bytes.ReplaceAll(toUTF8(data), []byte{0}, nil); {
+	switch text := toUTF8(data); {
 	case err == nil && len(f.Resources) == 0, err != nil && !claimsManifest(text):
 	case err == nil && helmAction.Match(text) && slices.ContainsFunc(f.Resources, isTemplated), err != nil && isTemplate(text):
 		r.Templates = append(r.Templates, path)
@@ -53,6 +52,7 @@ func isManifest(r *resource.Resource) bool {
 
 // claimsManifest is isManifest for text that does not parse.
 func claimsManifest(text []byte) bool {
+	text = bytes.ReplaceAll(text, []byte{0}, nil) // so that UTF-32 shows its keys
 	return topLevelKey.Match(text) || kindKey.Match(text) && bytes.Contains(text, []byte("apiVersion"))
 }
 

@@ -52,6 +52,14 @@ func Save(ctx context.Context, files []*File) ([]string, error) {
 	return written, nil
 }
 
+// Write writes a file that is berth's own, and may be a pipe or a device.
+func Write(path string, data []byte) error {
+	if err := os.WriteFile(path, data, 0o644); err != nil {
+		return failure(path, err)
+	}
+	return nil
+}
+
 // staging is a file's next content, waiting beside it.
 type staging struct{ path, target, temporary string }
 

@@ -17,6 +17,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"berth.fn/berth/fn/internal/config"
 	"berth.fn/berth/fn/internal/files"
 	"berth.fn/berth/fn/internal/resource"
 	"berth.fn/berth/fn/internal/yamledit"
@@ -33,8 +34,8 @@ type Options struct {
 	Policy *resource.Resource
 	Lock   string
 	// Run, if not nil, stands in for every other berth transformer, as in a base.
-	// It returns the items as that transformer would.
-	Run func(t Transformer, items, locks []*resource.Resource) ([]*yamledit.Node, error)
+	// It returns the items as that transformer would. local is as in Result.
+	Run func(t Transformer, items, local []*resource.Resource) ([]*yamledit.Node, error)
 }
 
 // Result is a kustomization that has been built up to the policy or, if it does
@@ -42,8 +43,10 @@ type Options struct {
 type Result struct {
 	// File holds the resources for the policy to work on.
 	File *files.File
-	// ListsLock says whether any layer has Options.Lock among its resources.
-	ListsLock bool
+	// Local holds the locks and policies among the resources, Options.Lock aside.
+	Local []*resource.Resource
+	// OmitsLock says that the policy is listed, but Options.Lock is not.
+	OmitsLock bool
 
 	dir     string
 	builder *builder
@@ -65,7 +68,7 @@ func Build(dir string, options Options) (*Result, error) {
 	if err != nil {
 		return nil, &files.Error{Path: dir, Err: err}
 	}
-	return &Result{File: input.File, ListsLock: b.listsLock, dir: dir, builder: b, input: input}, nil
+	return &Result{File: input.File, Local: input.local, OmitsLock: b.own.step != end && !b.listsLock, dir: dir, builder: b, input: input}, nil
 }
 
 // Finish returns what kustomize would print, given the present content of File.
@@ -88,8 +91,15 @@ type builder struct {
 	patches map[position][]*yamledit.Node
 }
 
+// isPolicy reports whether a transformer is the policy, or a short form that names it.
 func (b *builder) isPolicy(t Transformer) bool {
-	return b.Policy != nil && yamledit.Equal(t.Config.Node, b.Policy.Node) && files.Resolve(t.Config.File) == files.Resolve(b.Policy.File)
+	if b.Policy == nil {
+		return false
+	}
+	if name := t.Config.Node.Get("data").Get("policy"); name != nil && b.Policy.Kind == config.PolicyKind {
+		return name.Text() == b.Policy.Name
+	}
+	return yamledit.Equal(t.Config.Node, b.Policy.Node) && files.Resolve(t.Config.File) == files.Resolve(b.Policy.File)
 }
 
 // snapshot is the resources as they are at a position.
@@ -97,15 +107,15 @@ type snapshot struct {
 	*files.File
 	// names are those that they have there, before any hash is appended.
 	names []string
-	locks []*resource.Resource
+	local []*resource.Resource
 }
 
 func (b *builder) snapshot(at position) (*snapshot, error) {
-	built, locks, err := b.build(at.root, at)
+	built, local, err := b.build(at.root, at)
 	if err != nil {
 		return nil, err
 	}
-	s := &snapshot{locks: locks}
+	s := &snapshot{local: local}
 	var names, namespaces []string
 	for _, r := range built.Resources() {
 		annotations := r.GetAnnotations()
@@ -141,7 +151,7 @@ func (s *snapshot) patchesTo(after []*yamledit.Node) []*yamledit.Node {
 	return patches
 }
 
-// build runs kustomize, and also returns the locks that it came across.
+// build runs kustomize, and also returns the locks and policies that it came across.
 func (b *builder) build(dir string, upTo position) (resmap.ResMap, []*resource.Resource, error) {
 	options := krusty.MakeDefaultOptions()
 	options.Reorder = krusty.ReorderOptionUnspecified // as on kustomize's command line
@@ -161,7 +171,7 @@ func (b *builder) build(dir string, upTo position) (resmap.ResMap, []*resource.R
 	if err != nil {
 		return nil, nil, fmt.Errorf("kustomize cannot build it: %s%s", strings.Join(strings.Fields(err.Error()), " "), advice(err))
 	}
-	return built, disk.locks, nil
+	return built, disk.local, nil
 }
 
 func parse(built resmap.ResMap) (*files.File, error) {

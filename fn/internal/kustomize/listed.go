@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/kyaml/fn/runtime/runtimeutil"
 
 	"berth.fn/berth/fn/internal/files"
 	"berth.fn/berth/fn/internal/lock"
@@ -28,7 +29,7 @@ func Listed(dir string) (transformers []Transformer, locks []*resource.Resource)
 	root := files.Resolve(dir)
 	var lists []string
 	for _, entry := range kustomizationIn(dir).Get("components").Items() {
-		lists = append(lists, filepath.Join(dir, entry.Text()))
+		lists = append(lists, relative(filepath.Join(root, entry.Text())))
 	}
 	for _, list := range append(lists, dir) {
 		k := kustomizationIn(list)
@@ -51,6 +52,8 @@ func isNoLock(r *resource.Resource) bool { return !lock.Is(r) }
 type step struct {
 	berth *resource.Resource
 	entry *yamledit.Node
+	// needsExec says that the entry runs a program.
+	needsExec bool
 }
 
 // stepsOf splits the entries that have berth in them, and keeps the others whole.
@@ -59,14 +62,14 @@ func stepsOf(dir string, entries *yamledit.Node) []step {
 	for _, entry := range entries.Items() {
 		configs := configsIn(dir, entry.Text())
 		if !slices.ContainsFunc(configs, configuresBerth) {
-			steps = append(steps, step{entry: entry})
+			steps = append(steps, step{entry: entry, needsExec: slices.ContainsFunc(configs, isProgram)})
 			continue
 		}
 		for _, c := range configs {
 			if configuresBerth(c) {
 				steps = append(steps, step{berth: c})
 			} else {
-				steps = append(steps, step{entry: inline(c.Node)})
+				steps = append(steps, step{entry: inline(c.Node), needsExec: isProgram(c)})
 			}
 		}
 	}
@@ -74,7 +77,12 @@ func stepsOf(dir string, entries *yamledit.Node) []step {
 }
 
 func configuresBerth(c *resource.Resource) bool {
-	return c.Group == resource.Group || c.Kind == "ConfigMap" && strings.Contains(c.Annotations.Get("config.kubernetes.io/function"), "berth")
+	return c.Group == resource.Group || c.Kind == "ConfigMap" && strings.Contains(c.Annotations.Get(runtimeutil.FunctionAnnotationKey), "berth")
+}
+
+func isProgram(c *resource.Resource) bool {
+	declaration, err := yamledit.Parse([]byte(c.Annotations.Get(runtimeutil.FunctionAnnotationKey)))
+	return err == nil && len(declaration.Docs()) == 1 && declaration.Docs()[0].Get("exec") != nil
 }
 
 // configsIn returns the documents of an entry, which is inline text, a file, or

@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"crypto/rand"
 	"regexp"
 	"strconv"
 	"strings"
@@ -70,9 +71,8 @@ func child(pointer, key string) string {
 
 func patch(target *yamledit.Node, ops ...*yamledit.Node) *yamledit.Node {
 	// Transformers are resources too, and so need different names.
-	name := "berth " + target.JSON()
 	return inline(textMap("apiVersion", "builtin", "kind", "PatchTransformer", "patch", yamledit.List(ops...).JSON()).
-		With("metadata", textMap("name", name)).With("target", target))
+		With("metadata", textMap("name", "berth-"+rand.Text())).With("target", target))
 }
 
 // inline returns a config as an entry of a kustomization's transformers.

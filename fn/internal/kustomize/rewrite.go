@@ -40,7 +40,7 @@ type rewriting struct {
 	// users holds, for each component, the kustomizations that are about to read
 	// it. kustomize goes depth first, so the last is the next.
 	users map[string][]string
-	locks []*resource.Resource
+	local []*resource.Resource
 	err   error
 }
 
@@ -50,8 +50,8 @@ func (d *rewriting) ReadFile(path string) ([]byte, error) {
 		return nil, err
 	}
 	if !slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path)) {
-		if bytes.Contains(data, []byte("ImageLock")) {
-			d.noteLocks(documentsIn(relative(path)))
+		if bytes.Contains(data, []byte(resource.Group+"/")) {
+			d.noteLocal(documentsIn(relative(path)))
 		}
 		return data, nil
 	}
@@ -67,11 +67,13 @@ func (d *rewriting) ReadFile(path string) ([]byte, error) {
 	return stream.Render([]*yamledit.Node{doc})
 }
 
-// noteLocks keeps the locks, which kustomize leaves out of its output.
-func (d *rewriting) noteLocks(documents []*resource.Resource) {
-	for _, l := range slices.DeleteFunc(documents, isNoLock) {
-		if !slices.ContainsFunc(d.locks, func(o *resource.Resource) bool { return yamledit.Equal(o.Node.Get("spec"), l.Node.Get("spec")) }) {
-			d.locks = append(d.locks, l)
+// noteLocal keeps the locks and policies, which kustomize leaves out of its
+// output. Two overlays of one base each bring the same.
+func (d *rewriting) noteLocal(documents []*resource.Resource) {
+	for _, r := range documents {
+		same := func(other *resource.Resource) bool { return yamledit.Equal(other.Node.Get("spec"), r.Node.Get("spec")) }
+		if r.Group == resource.Group && !slices.ContainsFunc(d.local, same) {
+			d.local = append(d.local, r)
 		}
 	}
 }
@@ -113,6 +115,9 @@ func (d *rewriting) transformers(root, dir string, steps []step) ([]*yamledit.No
 		if at == d.upTo {
 			return append(entries, keepNames()), nil
 		}
+		if s.needsExec && d.EnableAlphaPlugins && !d.EnableExec {
+			return nil, fmt.Errorf("%s lists a plugin that is a program, which kustomize would skip without a word: pass --enable-exec too", relative(dir))
+		}
 		if s.berth == nil {
 			entries = append(entries, s.entry)
 			continue
@@ -141,7 +146,7 @@ func (b *builder) standIn(t Transformer) ([]*yamledit.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	after, err := b.Run(t, before.Resources, before.locks)
+	after, err := b.Run(t, before.Resources, before.local)
 	if err != nil {
 		return nil, err
 	}
