@@ -1,0 +1,57 @@
+// Package compat holds every version of berth to what earlier releases read,
+// wrote and named.
+//
+// Each folder in testdata has a policy, a lock, manifests as authored and the
+// same as berth recorded them. These files are frozen: a failure here is mended
+// in berth. A new field goes into a new folder.
+package compat
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"berth.fn/berth/tests/harness"
+)
+
+func TestMain(m *testing.M) { harness.Main(m) }
+
+// fixtures returns the paths of the files with a name, one from each folder.
+func fixtures(t *testing.T, name string) []string {
+	t.Helper()
+	paths, err := filepath.Glob(filepath.Join("testdata", "*", name))
+	if err != nil || paths == nil {
+		t.Fatalf("no %s: %v", name, err)
+	}
+	return paths
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func TestFixturesGiveTheSameResult(t *testing.T) {
+	for _, policy := range fixtures(t, "berth.yaml") {
+		dir := filepath.Dir(policy)
+		for _, step := range []struct{ command, from, want string }{
+			{"render", "authored.yaml", "recorded.yaml"},
+			{"render", "recorded.yaml", "recorded.yaml"},
+			{"revert", "recorded.yaml", "authored.yaml"},
+		} {
+			t.Run(filepath.Base(dir)+"/"+step.command+"/"+step.from, func(t *testing.T) {
+				got := harness.Command{Dir: dir}.Run(t, "berth", step.command, "--offline", step.from).Stdout
+				if diff := cmp.Diff(read(t, filepath.Join(dir, step.want)), got); diff != "" {
+					t.Errorf("-%s +got:\n%s", step.want, diff)
+				}
+			})
+		}
+		harness.Command{Dir: dir}.Run(t, "berth", "check", "--offline", "recorded.yaml")
+	}
+}
