@@ -17,7 +17,8 @@ func (s *search) cover(at *fieldpath.Path) string {
 		if list := variables(c); slices.ContainsFunc(list, here) {
 			return s.embeddedConfig(s.entry("env", list[slices.IndexFunc(list, here)].name))
 		}
-		if list := flags(c); slices.ContainsFunc(list, here) {
+		// The flag before a script is -c, and would take in every other script too.
+		if list := flags(c); slices.ContainsFunc(list, here) && !strings.Contains(at.Node.Text(), " ") {
 			return s.embeddedConfig(s.entry("arg", list[slices.IndexFunc(list, here)].name))
 		}
 	}

@@ -20,9 +20,23 @@ type value struct {
 	name   string
 	at     *fieldpath.Path
 	offset int
+	// mayBeScript says that the value could be a program, and no list of images.
+	mayBeScript bool
 }
 
 func (v value) text() string { return v.at.Node.Text()[v.offset:] }
+
+// images returns the references in a value of several words. A script or a
+// manifest is full of words like api:v1, so those count only where nothing in
+// it is surer.
+func (v value) images() []imageref.Word {
+	if v.mayBeScript && strings.ContainsAny(strings.ReplaceAll(v.text(), ", ", ","), " {") {
+		if sure := imagesInText(v.text(), v.name, imageref.Certain); sure != nil || mayHoldResources(v.at) {
+			return sure
+		}
+	}
+	return imagesInText(v.text(), v.name, imageref.Likely)
+}
 
 // embedded finds the images in the strings that the embedded entries name.
 func (s *search) embedded() {
@@ -59,7 +73,7 @@ func (s *search) embedded() {
 		}
 		for _, at := range e.Path.Find(s.At, nil) {
 			if at.Node.IsString() && !s.enter(at) {
-				s.references(value{name: at.Field(), at: at}, "", s.containerOf(at))
+				s.references(value{name: at.Field(), at: at, mayBeScript: true}, "", s.containerOf(at))
 			}
 		}
 	}
@@ -86,8 +100,20 @@ func (s *search) enter(at *fieldpath.Path) bool {
 		return true
 	}
 	workloads := s.resourcesIn(at, s.needs)
+	if isPatch(at) {
+		// A default here would replace what the patched resource has.
+		for _, w := range workloads {
+			w.Pods, w.Containers = nil, nil
+		}
+	}
 	s.inner = append(s.inner, workloads...)
 	return workloads != nil && s.claim(at)
+}
+
+// isPatch reports whether a string is called a patch, by its key or by an
+// action beside it.
+func isPatch(at *fieldpath.Path) bool {
+	return at.Field() == "patch" || fieldpath.Text(at.Parent().Node.Get("action")) == "patch"
 }
 
 func mayHoldResources(at *fieldpath.Path) bool { return strings.Contains(at.Node.Text(), "apiVersion") }
@@ -120,7 +146,7 @@ func (s *search) references(v value, pattern string, c *Container) {
 	text := v.text()
 	var words []imageref.Word
 	if !isOneWord(text) {
-		words = imagesInText(text, v.name, imageref.Likely)
+		words = v.images()
 	}
 	// A wildcard catches values that are no images, and nearly any word is a
 	// valid reference. So a plain word counts only if its name speaks for it.
@@ -185,7 +211,7 @@ func flags(c *Container) []value {
 		if name, _, ok := strings.Cut(word, "="); ok {
 			values = append(values, value{name: name, at: at, offset: len(name) + 1})
 		} else if i+1 < len(words) && isOperand(words[i+1].Node) {
-			values = append(values, value{name: word, at: words[i+1]})
+			values = append(values, value{name: word, at: words[i+1], mayBeScript: true})
 		}
 	}
 	return values

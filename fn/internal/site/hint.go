@@ -66,7 +66,8 @@ func hintOf(name string) hint {
 	switch {
 	case name == "image":
 		return anImage
-	case name == "imagePullPolicy", !strings.Contains(name, "mage") && !strings.Contains(name, "MAGE"):
+	case name == "imagePullPolicy",
+		!strings.Contains(name, "image") && !strings.Contains(name, "Image") && !strings.Contains(name, "IMAGE"):
 		return noHint
 	}
 	switch before, last := ending(name); {
@@ -109,6 +110,8 @@ func convinces(word, name string, least imageref.Likeness) bool {
 var (
 	// pulls matches a line of a script or a Dockerfile that pulls an image.
 	pulls = regexp.MustCompile(`^FROM |\b(docker|podman|nerdctl|crictl) (run|pull|create) `)
+	// builds matches one that makes or publishes an image.
+	builds = regexp.MustCompile(`\b(docker|podman|nerdctl|buildah) (buildx )?(build|bud|tag) `)
 	// tagKey matches where text gives a tag on its own.
 	tagKey = regexp.MustCompile(`(?i)tag"? *[:=]`)
 )
@@ -152,10 +155,20 @@ func imagesInLine(line string, least imageref.Likeness) []imageref.Word {
 			name = "" // The two have nothing to do with each other.
 		}
 		// What stands before = is a key, as in kustomize's old=new.
-		if !strings.HasPrefix(line[word.End():], "=") && convinces(word.Text, name, least) {
+		if !strings.HasPrefix(line[word.End():], "=") && convinces(word.Text, name, least) ||
+			name == "image:" && isImageField(trimmed, word.Text) {
 			images = append(images, word)
 		}
 		before = word
 	}
+	if images != nil && builds.MatchString(line) && !pulls.MatchString(trimmed) {
+		return nil
+	}
 	return images
+}
+
+// isImageField reports whether a line of YAML is nothing but "image: word".
+func isImageField(line, word string) bool {
+	value, ok := strings.CutPrefix(strings.TrimPrefix(line, "- "), "image:")
+	return ok && strings.Trim(value, ` "'`) == word && strings.Count(word, "/") <= 1 && imageref.Rate(word) != imageref.Unlike
 }

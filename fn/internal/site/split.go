@@ -18,11 +18,12 @@ func (s *search) split(at *fieldpath.Path) {
 	if tag == "" && (text("repository") != "" || strings.Contains(text("image"), "/")) {
 		tag = text("version")
 	}
-	if tag == "" && digest == "" || at.Node.Get("chart") != nil || namesArtifact(at.Field()) {
+	// Under image, a lone repository takes its tag from somewhere else.
+	inImage := hintOf(at.Field()) == anImage
+	if tag == "" && digest == "" && (!inImage || text("repository") == "") || at.Node.Get("chart") != nil || namesArtifact(at.Field()) {
 		return
 	}
 	keys := []string{"hub", "registry", "repository", "imageRepository", "image"}
-	inImage := hintOf(at.Field()) == anImage
 	if inImage && text("image") == "" {
 		keys = append(keys, "name")
 	}

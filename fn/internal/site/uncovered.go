@@ -37,6 +37,8 @@ func (s *search) scanField(parent *fieldpath.Path, key string, node *yamledit.No
 	name := key
 	if key == "value" || key == "default" {
 		name = cmp.Or(fieldpath.NameOf(parent.Node), key)
+	} else if parent.Field() == "image" && slices.Contains(synonyms, key) {
+		name = "image"
 	}
 	switch {
 	case isInert(key), parent.Field() == "annotations" && hintOf(key) != anImage:
@@ -131,6 +133,8 @@ func (s *search) isPlainImage(at *fieldpath.Path, word, name string) bool {
 		return true
 	case s.containerOf(at) != nil:
 		return strings.HasSuffix(strings.ToLower(name), "image")
+	case slices.Contains(terms(at.Parent().Field()), "container"):
+		return name == "image"
 	}
 	return name == "image" && slices.ContainsFunc(
 		[]string{"imagePullPolicy", "pullPolicy", "command", "args", "env", "ports", "resources", "replicas"},
