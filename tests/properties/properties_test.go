@@ -74,8 +74,9 @@ func TestInPlaceEqualsFreshAfterHandEdits(t *testing.T) {
 		rendered := c.render(c.policy("p", without...), stream)
 		for _, e := range edits {
 			original, places := e.apply(stream)
-			// Where berth has copied or written out a value, it is not the same edit.
-			if output, n := e.apply(rendered); n == places && n > 0 {
+			// It is not the same edit where berth has copied a value, or has written
+			// out an alias, which then no longer follows its anchor.
+			if output, n := e.apply(rendered); n == places && n > 0 && !writtenOut.MatchString(rendered) {
 				stream, rendered = original, output
 				c.note("hand edit", e.name)
 			}
@@ -161,7 +162,9 @@ func TestRecordSurvivesReencoding(t *testing.T) {
 		c.same("the revert", c.reencode(stream), c.reencode(c.revert(built)))
 		// A record holds the spelling of the nulls that it was shown.
 		spelling := regexp.MustCompile(`"(null|annotations)":"(~|null)?"`)
-		outcome := func(input string) string { return spelling.ReplaceAllString(c.reencode(c.render(revised, input)), "$1") }
+		outcome := func(input string) string {
+			return spelling.ReplaceAllString(c.reencode(c.render(revised, input)), "$1")
+		}
 		c.same("the revised policy", outcome(stream), outcome(built))
 	})
 }

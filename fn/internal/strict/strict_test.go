@@ -51,7 +51,7 @@ func TestDecode(t *testing.T) {
 
 func TestDecodeNamesEachMistakeOnce(t *testing.T) {
 	_, got := decode(t, `
-nmae: a
+naem: a
 color: Red
 on: "true"
 size: 1.5
@@ -60,7 +60,7 @@ labels: {a: [], b: 1, b: 2}
 parts: [{size: -1}, {name: 1.20}, {name: []}, 3, {name: a, weight: 1}]
 `)
 	want := []string{
-		`nmae: unknown field "nmae": did you mean "name"?`,
+		`naem: unknown field "naem": did you mean "name"?`,
 		`color: "Red" is not allowed here: did you mean "red"?`,
 		"on: must be true or false, without quotes",
 		"size: must be a whole number, without quotes",

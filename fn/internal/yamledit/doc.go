@@ -24,7 +24,8 @@
 //	flow: [&berth-1-was-base {image: nginx@sha256:…}]
 //
 // An override cannot take a merged key away. Where one is unwanted, the merge's
-// own alias is written out, without that key.
+// own alias is written out, without that key. While a value is written out, a
+// change to its anchor does not reach it.
 //
 // # What does not come back
 //
