@@ -148,7 +148,7 @@ func (s *snapshot) patchesTo(after []*yamledit.Node) []*yamledit.Node {
 			patches = append(patches, patchTo(r, s.names[i], after[i]))
 		}
 	}
-	return patches
+	return identified(patches)
 }
 
 // build runs kustomize, and also returns the locks and policies that it came across.

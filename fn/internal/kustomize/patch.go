@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
+
 	"berth.fn/berth/fn/internal/resource"
 	"berth.fn/berth/fn/internal/yamledit"
 )
@@ -17,18 +19,59 @@ const (
 	keptNamespaces = "berth.fn/previousNamespaces"
 )
 
+// A patch's target also matches the name and namespace that a resource first had,
+// which a canary shares with its original. While berth's patches run, these
+// annotations hold the present ones.
+const (
+	presentName      = "berth.fn/name"
+	presentNamespace = "berth.fn/namespace"
+)
+
+func annotation(key string) string { return child("/metadata/annotations", key) }
+
+func copyOp(from, key string) *yamledit.Node {
+	return textMap("op", "copy", "from", from, "path", annotation(key))
+}
+
+func removeOp(path string) *yamledit.Node { return textMap("op", "remove", "path", path) }
+
+func patchAll(ops ...*yamledit.Node) *yamledit.Node { return patch(textMap("kind", ".*"), ops...) }
+
 // keepNames relies on a JSON patch to note the current name before it runs,
 // so that there is something to copy in every resource.
 func keepNames() *yamledit.Node {
-	copyOf := func(from, to string) *yamledit.Node {
-		return textMap("op", "copy", "from", child("/metadata/annotations", from), "path", child("/metadata/annotations", to))
+	return patchAll(copyOp(annotation(resource.PreviousNames), keptNames), copyOp(annotation(resource.PreviousNamespaces), keptNamespaces))
+}
+
+// identified surrounds the results of patchTo with what their targets need.
+func identified(patches []*yamledit.Node) []*yamledit.Node {
+	if patches == nil {
+		return nil
 	}
-	return patch(textMap("kind", ".*"), copyOf(resource.PreviousNames, keptNames), copyOf(resource.PreviousNamespaces, keptNamespaces))
+	mark := patchAll(copyOp("/metadata/name", presentName), copyOp("/metadata/namespace", presentNamespace))
+	unmark := patchAll(removeOp(annotation(presentName)), removeOp(annotation(presentNamespace)))
+	return append(append([]*yamledit.Node{mark}, patches...), unmark)
 }
 
 // patchTo returns the transformer that gives a resource new content.
 func patchTo(r *resource.Resource, name string, after *yamledit.Node) *yamledit.Node {
-	target := textMap("group", regexp.QuoteMeta(r.Group), "kind", r.Kind, "name", regexp.QuoteMeta(name), "namespace", r.Namespace)
+	// A value that no selector can hold, such as ${placeholder}, goes by its pattern alone.
+	var selector []string
+	namespace := ""
+	switch {
+	case r.Namespace == "":
+		selector = append(selector, presentNamespace+" in (null,)") // as an absent one is copied
+	case validation.IsValidLabelValue(r.Namespace) == nil:
+		selector = append(selector, presentNamespace+"="+r.Namespace)
+	default:
+		namespace = regexp.QuoteMeta(r.Namespace) + "|_non_namespaceable_"
+	}
+	if validation.IsValidLabelValue(name) == nil {
+		selector = append(selector, presentName+"="+name)
+	}
+	// An empty pattern would match every group.
+	target := textMap("group", "("+regexp.QuoteMeta(r.Group)+")", "version", r.Version, "kind", r.Kind,
+		"name", regexp.QuoteMeta(name), "namespace", namespace, "annotationSelector", strings.Join(selector, ","))
 	before := r.Node
 	if meta := before.Get("metadata"); meta.Get("annotations") == nil {
 		// Inside the build it has kustomize's own, which must survive.
@@ -43,7 +86,7 @@ func diff(path string, before, after *yamledit.Node) []*yamledit.Node {
 	switch {
 	case yamledit.Equal(before, after), after == nil && before.Kind() == yamledit.Mapping && before.Len() == 0:
 	case after == nil:
-		ops = append(ops, textMap("op", "remove", "path", path))
+		ops = append(ops, removeOp(path))
 	case before == nil:
 		ops = append(ops, textMap("op", "add", "path", path).With("value", after))
 	case before.Kind() == yamledit.Mapping && after.Kind() == yamledit.Mapping:

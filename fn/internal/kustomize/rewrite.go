@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"berth.fn/berth/fn/internal/files"
@@ -98,6 +99,10 @@ func (d *rewriting) rewrite(dir string, k *yamledit.Node) (*yamledit.Node, error
 		// Where two policies stand side by side, one of them has to be locked first.
 		return path == d.Lock || root == d.own.root && isMissingLock(path)
 	}))
+	// Tracking origins takes time cubic in the number of berth's patches.
+	k = withEntries(k, "buildMetadata", slices.DeleteFunc(slices.Clone(k.Get("buildMetadata").Items()), func(entry *yamledit.Node) bool {
+		return entry.Text() == types.OriginAnnotations || entry.Text() == types.TransformerAnnotations
+	}))
 	var validators []*yamledit.Node
 	for _, s := range stepsOf(dir, k.Get("validators")) {
 		if s.berth == nil {
@@ -116,7 +121,7 @@ func (d *rewriting) transformers(root, dir string, steps []step) ([]*yamledit.No
 			return append(entries, keepNames()), nil
 		}
 		if s.needsExec && d.EnableAlphaPlugins && !d.EnableExec {
-			return nil, fmt.Errorf("%s lists a plugin that is a program, which kustomize would skip without a word: pass --enable-exec too", relative(dir))
+			return nil, fmt.Errorf("kustomize would silently skip a plugin in %s, since it is a program: pass --enable-exec too", relative(dir))
 		}
 		if s.berth == nil {
 			entries = append(entries, s.entry)
