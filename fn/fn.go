@@ -24,10 +24,7 @@ import (
 // The run has failed if the results' ExitCode is not zero. An error means that
 // the input could not be read as a ResourceList, or the output not be written.
 func Run(ctx context.Context, in io.Reader, out io.Writer) (sdk.Results, error) {
-	output, results, err := engine.Filter(ctx, in)
-	if err == nil {
-		_, err = out.Write(output)
-	}
+	results, err := engine.Filter(ctx, in, out)
 	return results.SDK(), err
 }
 

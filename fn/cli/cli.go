@@ -112,10 +112,7 @@ func runFunction(cmd *cobra.Command, _ []string) error {
 	if isTerminal(cmd.InOrStdin()) {
 		return cmd.Help()
 	}
-	output, results, err := engine.Filter(cmd.Context(), cmd.InOrStdin())
-	if err == nil {
-		_, err = cmd.OutOrStdout().Write(output)
-	}
+	results, err := engine.Filter(cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout())
 	if err != nil {
 		results.Errorf(report.InvalidResource, report.Place{}, "%v", err)
 	}

@@ -13,20 +13,20 @@ import (
 	"berth.fn/berth/fn/internal/yamledit"
 )
 
-// Filter runs Function on the ResourceList in a stream, and returns the list
-// with its results. An error means that there is no output at all.
-func Filter(ctx context.Context, in io.Reader) ([]byte, report.Results, error) {
+// Filter runs Function on the ResourceList in a stream, and writes the list
+// with its results. An error means that there is no output to use.
+func Filter(ctx context.Context, in io.Reader, out io.Writer) (report.Results, error) {
 	data, err := Read(ctx, in)
 	if err != nil {
-		return nil, nil, fmt.Errorf("reading the input: %w", err)
+		return nil, fmt.Errorf("reading the input: %w", err)
 	}
 	stream, err := yamledit.Parse(data)
 	if err != nil {
-		return nil, nil, fmt.Errorf("the input is not YAML or JSON that berth can read: %w", err)
+		return nil, fmt.Errorf("the input is not YAML or JSON that berth can read: %w", err)
 	}
 	list, err := resourceList(stream.Docs())
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	items := list.Get("items")
 	edited, results := Function(ctx, list.Get("functionConfig"), items.Items())
@@ -35,15 +35,14 @@ func Filter(ctx context.Context, in io.Reader) ([]byte, report.Results, error) {
 	}
 	field, err := results.Into(list.Get("results"))
 	if err != nil {
-		return nil, results, err
+		return results, err
 	}
 	// kpt fails on an alias in the output where its input had a value.
 	stream.KeepCopies = items.Len() > 0 && resource.New(items.Items()[0]).File != ""
-	output, err := stream.Render([]*yamledit.Node{list.With("results", field)})
-	if err != nil {
-		return nil, results, fmt.Errorf("writing the output: %w", err)
+	if err := stream.RenderTo(out, []*yamledit.Node{list.With("results", field)}); err != nil {
+		return results, fmt.Errorf("writing the output: %w", err)
 	}
-	return output, results, nil
+	return results, nil
 }
 
 func resourceList(docs []*yamledit.Node) (*yamledit.Node, error) {

@@ -3,6 +3,7 @@ package yamledit
 import (
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -11,19 +12,41 @@ import (
 // Render returns the stream's bytes with its documents changed to docs, which
 // has one for each of Docs. If all are Equal to those, no byte changes.
 func (s *Stream) Render(docs []*Node) ([]byte, error) {
+	text, err := s.text(docs)
+	if err != nil {
+		return nil, err
+	}
+	return s.charset.encode(text), nil
+}
+
+// RenderTo is Render without the copy, which counts for a large stream. It
+// writes nothing unless all can be rendered.
+func (s *Stream) RenderTo(w io.Writer, docs []*Node) error {
+	text, err := s.text(docs)
+	switch {
+	case err != nil:
+	case s.charset == charset{}:
+		_, err = io.WriteString(w, text)
+	default:
+		_, err = w.Write(s.charset.encode(text))
+	}
+	return err
+}
+
+func (s *Stream) text(docs []*Node) (string, error) {
 	if len(docs) != len(s.docs) || slices.Contains(docs, nil) {
-		return nil, fmt.Errorf("rendering needs each of the stream's %d documents", len(s.docs))
+		return "", fmt.Errorf("rendering needs each of the stream's %d documents", len(s.docs))
 	}
 	if slices.EqualFunc(s.docs, docs, Equal) {
-		return s.charset.encode(s.src), nil
+		return s.src, nil
 	}
 	text, sure := s.splice(docs, (*renderer).value)
 	if !sure && !readsAs(text, docs) {
 		if text, _ = s.splice(docs, (*renderer).rewrite); !readsAs(text, docs) {
-			return nil, errors.New("the edited documents cannot be written in this stream's syntax")
+			return "", errors.New("the edited documents cannot be written in this stream's syntax")
 		}
 	}
-	return s.charset.encode(text), nil
+	return text, nil
 }
 
 func readsAs(text string, docs []*Node) bool {
