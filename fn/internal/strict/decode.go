@@ -70,17 +70,21 @@ func (d *decoder) fail(path, format string, args ...any) {
 
 func (d *decoder) decode(n *yamledit.Node, v reflect.Value, path string) {
 	if u, ok := v.Addr().Interface().(encoding.TextUnmarshaler); ok {
-		if d.expectString(n, path) {
-			if err := u.UnmarshalText([]byte(n.Text())); err != nil {
-				d.fail(path, "%v", err)
-			}
+		// Quotes are the remedy only for a value that is otherwise right.
+		if err := u.UnmarshalText([]byte(n.Text())); err != nil && n.Kind() == yamledit.Scalar {
+			d.fail(path, "%v", err)
+		} else {
+			d.expectString(n, path)
 		}
 		return
 	}
 	switch v.Kind() {
 	case reflect.Pointer:
 		v.Set(reflect.New(v.Type().Elem()))
-		d.decode(n, v.Elem(), path)
+		// A switch that could not be read is absent to the rules, and not false.
+		if d.decode(n, v.Elem(), path); d.failed[path] && v.Elem().Kind() == reflect.Bool {
+			v.SetZero()
+		}
 	case reflect.Struct:
 		if d.expect(n, yamledit.Mapping, path) {
 			d.decodeStruct(n, v, path)
@@ -195,11 +199,10 @@ func (d *decoder) expect(n *yamledit.Node, kind yamledit.Kind, path string) bool
 
 // expectString refuses a bare number, because by the time kustomize hands it
 // over, 1.20 has become 1.2.
-func (d *decoder) expectString(n *yamledit.Node, path string) bool {
+func (d *decoder) expectString(n *yamledit.Node, path string) {
 	if d.expect(n, yamledit.Scalar, path) && !n.IsString() {
 		d.fail(path, "must be a string: put the value in quotes")
 	}
-	return n.IsString()
 }
 
 type field struct {
