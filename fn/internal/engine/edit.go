@@ -28,11 +28,12 @@ func (r *run) edit(u *unit) {
 	switch {
 	case err != nil:
 		u.results.Errorf(report.InvalidResource, report.Place{Resource: u.current}, "%v", err)
-	case r.spec.Mode != config.Check:
+	case yamledit.Equal(output, u.current.Node):
+	case r.spec.Mode == config.Check:
+		u.reportOutOfDate(next.Edits)
+	default:
 		u.output = output
 		u.reportUndone(next.Edits)
-	case !yamledit.Equal(output, u.current.Node):
-		u.reportOutOfDate(next.Edits)
 	}
 }
 
