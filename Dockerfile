@@ -9,9 +9,7 @@ ARG TARGETARCH
 ARG VERSION=devel
 WORKDIR /src
 COPY . .
-RUN --mount=type=cache,target=/go/pkg/mod \
-    --mount=type=cache,target=/root/.cache/go-build \
-    CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
+RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
     go build -trimpath -ldflags "-s -w -X berth.fn/berth/fn/cli.version=$VERSION" -o /rootfs/berth .
 # kustomize and kpt run a function as nobody, by name.
 RUN mkdir -p /rootfs/etc/ssl/certs && \
