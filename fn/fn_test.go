@@ -108,7 +108,8 @@ func offline(input string) (string, bool) {
 	list := stream.Docs()[0]
 	config := list.Get("functionConfig")
 	if config.Get("kind").Text() == "WorkloadPolicy" {
-		config = config.With("spec", config.Get("spec").With("offline", yamledit.Bool(true)))
+		truth, _ := yamledit.Parse([]byte("true"))
+		config = config.With("spec", config.Get("spec").With("offline", truth.Docs()[0]))
 	} else {
 		config = config.With("apiVersion", yamledit.String("v1")).With("kind", yamledit.String("ConfigMap")).
 			With("data", config.Get("data").With("offline", yamledit.String("true")))

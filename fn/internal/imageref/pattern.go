@@ -42,8 +42,8 @@ func ParsePattern(s string) (Pattern, error) {
 	first, rest, _ := strings.Cut(s, "/")
 	if strings.Contains(first, "*") {
 		p.globs = append(p.globs, strings.Split(s, "*"))
-	} else if NormalizeHost(first) == DockerHub && strings.Contains(rest, "*") {
-		p.globs = append(p.globs, strings.Split(DockerHub+"/"+rest, "*"))
+	} else if NormalizeHost(first) == dockerHub && strings.Contains(rest, "*") {
+		p.globs = append(p.globs, strings.Split(dockerHub+"/"+rest, "*"))
 	}
 	return p, nil
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/distribution/reference"
 )
 
-// DockerHub is the host of references that name none.
-const DockerHub = "docker.io"
+// dockerHub is the host of references that name none.
+const dockerHub = "docker.io"
 
 // DefaultTag is the tag of references that have neither tag nor digest.
 const DefaultTag = "latest"
@@ -62,10 +62,10 @@ func (r Ref) String() string {
 func (r Ref) Location() (host, path string) {
 	host, path, ok := strings.Cut(r.Name, "/")
 	if !ok || !isHost(host) {
-		host, path = DockerHub, r.Name
+		host, path = dockerHub, r.Name
 	}
 	host = NormalizeHost(host)
-	if host == DockerHub && !strings.Contains(path, "/") {
+	if host == dockerHub && !strings.Contains(path, "/") {
 		path = "library/" + path
 	}
 	return host, path
@@ -94,7 +94,7 @@ func (r Ref) Tagged() string {
 // NormalizeHost gives Docker Hub's two names one spelling.
 func NormalizeHost(host string) string {
 	if host == "index.docker.io" {
-		return DockerHub
+		return dockerHub
 	}
 	return host
 }

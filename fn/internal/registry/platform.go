@@ -26,33 +26,29 @@ type variant struct {
 	Platform v1.Platform `json:"platform"`
 }
 
-// platformDigest returns the digest of one platform's manifest, and that of
-// the index that lists it, if there is one.
-func (r *Repository) platformDigest(ctx context.Context, reference, platform string) (found, index digest.Digest, err error) {
+// platformDigest returns the digest of one platform's manifest.
+func (r *Repository) platformDigest(ctx context.Context, reference, platform string) (digest.Digest, error) {
 	m, err := r.manifest(ctx, reference)
 	if err != nil {
-		return "", "", err
+		return "", err
 	}
 	variants, err := r.variants(ctx, m)
 	if err != nil {
-		return "", "", err
+		return "", err
 	}
 	i := choose(variants, platform)
 	if i < 0 {
-		return "", "", &Error{
+		return "", &Error{
 			Reason: NotFound,
 			cause:  "the image is not built for " + platform + ": it has " + listPlatforms(variants),
 			remedy: "change or remove the rule's `platform`",
 		}
 	}
-	switch found = asDigest(variants[i].Digest); found {
-	case "":
-		return "", "", r.host.invalid("a malformed digest")
-	case m.digest:
-		return found, "", nil
-	default:
-		return found, m.digest, nil
+	found := asDigest(variants[i].Digest)
+	if found == "" {
+		return "", r.host.invalid("a malformed digest")
 	}
+	return found, nil
 }
 
 // variants returns the entries of an index, or else the image itself with the

@@ -30,9 +30,7 @@ type Request struct {
 // Result answers a Request with a digest or an error.
 type Result struct {
 	Digest string
-	// Index is the digest of the index from which Platform chose, if any.
-	Index string
-	Err   *Error
+	Err    *Error
 }
 
 // lookup is one distinct Request.
@@ -138,17 +136,17 @@ func fingerprint(secrets [][]byte) string {
 }
 
 func (l *lookup) run(ctx context.Context) Result {
-	var found, index digest.Digest
+	var found digest.Digest
 	var err error
 	if l.Platform == "" {
 		found, err = l.repo.digest(ctx, l.Reference)
 	} else {
-		found, index, err = l.repo.platformDigest(ctx, l.Reference, l.Platform)
+		found, err = l.repo.platformDigest(ctx, l.Reference, l.Platform)
 	}
 	if err != nil {
 		return Result{Err: l.repo.host.explain(ctx, err)}
 	}
-	return Result{Digest: string(found), Index: string(index)}
+	return Result{Digest: string(found)}
 }
 
 // digest finds a manifest's digest by HEAD, which Docker Hub does not count as

@@ -249,7 +249,7 @@ func TestPlatform(t *testing.T) {
 		"linux/arm64/v8": "linux/arm64",
 		"windows/arm":    "windows/arm/v6",
 	} {
-		if got := ask("multi", platform); got != (Result{Digest: builds[want], Index: index}) {
+		if got := ask("multi", platform); got != (Result{Digest: builds[want]}) {
 			t.Errorf("%s: got %+v, want the manifest of %s", platform, got, want)
 		}
 	}

@@ -64,7 +64,7 @@ parts: [{size: -1}, {name: 1.20}, {name: []}, 3, {name: a, weight: 1}]
 		`color: "Red" is not allowed here: did you mean "red"?`,
 		"on: must be true or false, without quotes",
 		"size: must be a whole number, without quotes",
-		"address: must be a string: put the value in quotes",
+		`address: ParseAddr("1"): unable to parse IP`,
 		"labels.a: must be a scalar, not a list",
 		`labels.b: the key "b" is repeated: keep one`,
 		"parts[0].name: is required: add it",

@@ -180,7 +180,7 @@ func (g *generator) tree(depth int) *Node {
 	var n *Node
 	switch g.IntN(5 + 3*min(depth, 1)) {
 	case 0:
-		return pick(g, Int(-7), Bool(true), NullAs("~"), NullAs(""), List(), Map())
+		return pick(g, Int(-7), &Node{kind: Scalar, typ: boolType, text: "true"}, NullAs("~"), NullAs(""), List(), Map())
 	case 5:
 		for range 1 + g.IntN(2) {
 			n = n.WithItems(append(n.Items(), g.tree(depth-1)))
