@@ -2,7 +2,7 @@
 // wrote and named.
 //
 // Each folder in testdata has a policy, a lock, manifests as authored and the
-// same as berth recorded them. These files are frozen: a failure here is mended
+// same as berth recorded them, after a base.yaml policy if there is one. These files are frozen: a failure here is mended
 // in berth. A new field goes into a new folder.
 package compat
 
@@ -46,7 +46,11 @@ func TestFixturesGiveTheSameResult(t *testing.T) {
 			{"revert", "recorded.yaml", "authored.yaml"},
 		} {
 			t.Run(filepath.Base(dir)+"/"+step.command+"/"+step.from, func(t *testing.T) {
-				got := harness.Command{Dir: dir}.Run(t, "berth", step.command, "--offline", step.from).Stdout
+				in := harness.Command{Dir: dir, Stdin: read(t, filepath.Join(dir, step.from))}
+				if _, err := os.Stat(filepath.Join(dir, "base.yaml")); err == nil && step.from == "authored.yaml" {
+					in.Stdin = in.Run(t, "berth", "render", "--offline", "-c", "base.yaml").Stdout
+				}
+				got := in.Run(t, "berth", step.command, "--offline").Stdout
 				if diff := cmp.Diff(read(t, filepath.Join(dir, step.want)), got); diff != "" {
 					t.Errorf("-%s +got:\n%s", step.want, diff)
 				}

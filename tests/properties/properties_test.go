@@ -120,7 +120,7 @@ func TestTwoPoliciesSettle(t *testing.T) {
 }
 
 // recordLine matches the owner of an edit, and then its setting, path and value.
-var recordLine = regexp.MustCompile(`\{"policy":"(\w+)",("setting":"(\w+)".*)`)
+var recordLine = regexp.MustCompile(`\{"policy":"(\w+)",("setting":"(\w+)".*),"sum":`)
 
 // edits returns, of the lines in a stream's records, those that keep accepts.
 func (c *trial) edits(stream string, keep func(owner, setting string) bool) []string {
@@ -132,6 +132,12 @@ func (c *trial) edits(stream string, keep func(owner, setting string) bool) []st
 	}
 	return lines
 }
+
+// overlaysMirror matches the rest of an image's line, and then its name before
+// the overlay's pullFrom.
+var overlaysMirror = regexp.MustCompile(`"now":"[^:@"]*(.*),"mirror":\{"policy":"overlay","was":"([^"]*)"\}`)
+
+var withoutTag = regexp.MustCompile(`"now":"[^:"]*@`)
 
 func TestNeitherPolicyStripsTheOther(t *testing.T) {
 	forAll(t, func(c *trial) {
@@ -148,7 +154,14 @@ func TestNeitherPolicyStripsTheOther(t *testing.T) {
 		}
 		for _, retired := range []string{"base", "overlay"} {
 			want := c.edits(both, func(owner, _ string) bool { return owner != retired })
+			for i, line := range want {
+				want[i] = overlaysMirror.ReplaceAllString(line, `"now":"$2$1`)
+			}
 			got := c.edits(c.render(emptyPolicy(retired), both), func(_, _ string) bool { return true })
+			// The Always that digestOnly calls for comes back once no other policy stands in for it.
+			got = slices.DeleteFunc(got, func(line string) bool {
+				return !slices.Contains(want, line) && strings.Contains(line, `"now":"Always"`) && slices.ContainsFunc(want, withoutTag.MatchString)
+			})
 			c.same("the edits left without "+retired, strings.Join(want, "\n"), strings.Join(got, "\n"))
 		}
 	})

@@ -66,6 +66,10 @@ func (p *WorkloadPolicy) Place(field string) report.Place {
 // IsShortForm reports whether the policy came from a ConfigMap or from nothing.
 func (p *WorkloadPolicy) IsShortForm() bool { return p.given != nil }
 
+// ImpliesPin reports whether the policy pins everything only because it gives
+// no setting. It then has no say in how another policy writes an image.
+func (p *WorkloadPolicy) ImpliesPin() bool { return p.impliesPin }
+
 // Governs reports whether the policy is the whole truth about a setting, so
 // that its earlier edits go when it no longer asks for them. A short form says
 // nothing about the settings that it does not give.

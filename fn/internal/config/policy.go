@@ -24,6 +24,8 @@ type WorkloadPolicy struct {
 	source *resource.Resource
 	// given lists the settings of a short form. It is nil for a full policy.
 	given []Setting
+	// impliesPin says that the short form pins only for want of any setting.
+	impliesPin bool
 }
 
 // Spec holds the settings for all workloads, and how a run behaves.

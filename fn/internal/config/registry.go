@@ -50,6 +50,17 @@ func (rs Registries) PullFrom(r imageref.Ref) imageref.Ref {
 	return r
 }
 
+// Mirrored returns the images that PullFrom would rename to r.
+func (rs Registries) Mirrored(r imageref.Ref) []imageref.Ref {
+	var sources []imageref.Ref
+	for _, registry := range rs {
+		if path, ok := strings.CutPrefix(r.Repository(), registry.PullFrom+"/"); ok {
+			sources = append(sources, imageref.Ref{Name: registry.Host + "/" + path, Tag: r.Tag, Digest: r.Digest})
+		}
+	}
+	return sources
+}
+
 func (rs Registries) find(host string) Registry {
 	for _, r := range rs {
 		if r.Host == host {

@@ -82,7 +82,7 @@ func (f shortForm) policy(config *resource.Resource, results *report.Results) *W
 		p.Metadata.Name = cmp.Or(config.Name, anonymous)
 	}
 	if !f.givesSettings() {
-		f.Pin = new("*")
+		f.Pin, p.impliesPin = new("*"), true
 	}
 	if f.Pin != nil {
 		p.given = append(p.given, Images)

@@ -52,6 +52,11 @@ func (u *unit) reportUndone(next []record.Edit) {
 	for _, e := range u.undone(next) {
 		u.results.Infof(report.Undone, u.place(e), "took back %s, which the policy %q had written", e, e.Owner)
 	}
+	for _, old := range u.record.Edits {
+		if i := slices.IndexFunc(next, old.SameField); i >= 0 && next[i].Owner != old.Owner && !same(next[i], old) {
+			u.results.Infof(report.Undone, u.place(old), "replaced %s, which the policy %q had written", old, old.Owner)
+		}
+	}
 }
 
 func (u *unit) reportOutOfDate(next []record.Edit) {

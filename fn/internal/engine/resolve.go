@@ -22,6 +22,8 @@ type pin struct {
 	key     lock.Key
 	// known is the digest that it had before this run, if any.
 	known string
+	// unlocked says that a binding lock lacks it.
+	unlocked bool
 }
 
 // resolve gives each image that needs one a digest, or a result that says why not.
@@ -41,9 +43,12 @@ func (r *run) resolve(ctx context.Context) []*pin {
 	}
 	answers := batch.resolve(ctx, r.client)
 	for _, p := range pending {
-		if answer := answers[p.Pin]; answer.Err != nil {
+		switch answer := answers[p.Pin]; {
+		case answer.Err != nil:
 			r.fail(p, report.Reason(answer.Err.Reason), "cannot be looked up: "+answer.Err.Error())
-		} else {
+		case p.unlocked:
+			r.refuse(p, report.NotLocked, r.notInLock())
+		default:
 			p.Resolved(answer.Digest)
 		}
 	}
@@ -71,6 +76,10 @@ func (r *run) pins() []*pin {
 		if p.known = cmp.Or(p.Earlier, earlier[p.key]); r.Lock != nil && p.Cadence != config.EveryRun {
 			p.known = cmp.Or(r.Lock.Digest(p.key), earlier[p.key])
 		}
+		// A change between scheduled and manual is no reason for a pin to move.
+		if _, used := earlier[p.key.Sibling()]; p.known == "" && !used && p.Cadence != config.EveryRun {
+			p.known = r.Lock.Digest(p.key.Sibling())
+		}
 	}
 	return pins
 }
@@ -81,11 +90,15 @@ func (r *run) decide(p *pin, moves bool) (lookUp bool) {
 	fresh := p.Cadence == config.EveryRun
 	locked := r.Lock != nil && !fresh
 	switch {
-	case fresh && r.Scope != Everything, r.Scope == PinsOnly && !locked && !p.Owned:
+	case fresh && r.Scope != Everything, r.Scope == PinsOnly && !locked && !p.Movable:
 		p.Failed, p.Verify = true, nil // This run has nowhere to put a digest.
 	case locked && !r.CanSaveLock && r.Lock.Digest(p.key) == "":
-		p.known = ""
-		r.fail(p, report.NotLocked, "is not in the lock "+r.Lock.Resource.Name+": run `berth lock`")
+		// No lock can hold an image that cannot be looked up, so a rule that allows
+		// for those has to ask whether this is one.
+		if p.known, p.unlocked = "", true; p.Rule.Tolerant() && !r.spec.Offline {
+			return true
+		}
+		r.fail(p, report.NotLocked, r.notInLock())
 	case moves && r.From != nil:
 		r.promote(p)
 	case moves, fresh && r.spec.Mode == config.Apply && !r.spec.Offline:
@@ -105,20 +118,31 @@ func (r *run) decide(p *pin, moves bool) (lookUp bool) {
 	return false
 }
 
-// fail reports that a pin gets no new digest.
+func (r *run) notInLock() string {
+	return "is not in the lock " + r.Lock.Resource.Name + ": run `berth lock`"
+}
+
+// fail reports that a pin gets no new digest, as an error unless its rule allows that.
 func (r *run) fail(p *pin, reason report.Reason, why string) {
-	name := imageref.Ref{Name: p.Target.Name, Tag: p.Target.Tag}
+	if !p.Rule.Tolerant() {
+		r.refuse(p, reason, why)
+		return
+	}
+	p.results.Warnf(reason, p.Place(), "%q %s", p.name(), why)
+	p.Resolved(p.known)
+}
+
+func (r *run) refuse(p *pin, reason report.Reason, why string) {
+	p.results.Errorf(reason, p.Place(), "%q %s", p.name(), why)
+	p.Failed = true
+}
+
+// name returns the image that is to be looked up, in the author's spelling.
+func (p *pin) name() imageref.Ref {
 	if p.Site.Text == p.Target.Name {
-		name.Tag = ""
+		return p.Authored
 	}
-	severity := report.Error
-	if p.Rule.Tolerant() {
-		severity = report.Warning
-		p.Resolved(p.known)
-	} else {
-		p.Failed = true
-	}
-	p.results.Addf(severity, reason, p.Place(), "%q %s", name, why)
+	return imageref.Ref{Name: p.Target.Name, Tag: p.Target.Tag}
 }
 
 // request returns the look-up of a tag or digest for an image under some name.
@@ -170,7 +194,7 @@ func (r *run) updateLock(pins []*pin) {
 		} else if r.Lock == nil && p.known != "" && p.known != digest {
 			r.moves[Move{Key: p.key, Old: p.known, New: digest}] = true
 		}
-		if r.Scope == PinsOnly && p.Owned && p.Earlier != digest {
+		if r.Scope == PinsOnly && p.Movable && p.Earlier != digest {
 			r.moves[Move{Key: p.key, Old: p.Earlier, New: digest}] = true
 		}
 		if r.CanSaveLock {

@@ -57,17 +57,17 @@ func (r *run) moving(pins []*pin) map[lock.Key]bool {
 // promoted returns the digest that the lock to promote from has for a tag. How
 // a pin moves may differ between the two places.
 func (r *run) promoted(key lock.Key) string {
-	other := key
-	if other.Update = config.Manual; key.Update == config.Manual {
-		other.Update = ""
-	}
-	return cmp.Or(r.From.Digest(key), r.From.Digest(other))
+	return cmp.Or(r.From.Digest(key), r.From.Digest(key.Sibling()))
 }
 
 func (r *run) promote(p *pin) {
 	switch digest := r.promoted(p.key); {
 	case digest != "":
 		p.Resolved(digest)
+		if other := r.From.Digest(p.key.Sibling()); other != "" && other != digest {
+			p.results.Warnf(report.Conflict, p.Place(),
+				"the other lock has a scheduled and a manual pin of %s, and this takes the %s one: if that is no longer in use there, run `berth lock --prune` there first", p.Pin.Image, p.Cadence)
+		}
 	case p.known != "":
 		p.Resolved(p.known)
 		p.results.Warnf(report.NotLocked, p.Place(), "%s is not in the other lock, so it keeps its digest: run `berth update` without --from to move it", p.key)

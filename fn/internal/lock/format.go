@@ -88,6 +88,16 @@ func (k Key) String() string {
 	return k.Image
 }
 
+// Sibling returns the key of the scheduled pin for a manual one, and the reverse.
+func (k Key) Sibling() Key {
+	if k.Update == config.Manual {
+		k.Update = ""
+	} else {
+		k.Update = config.Manual
+	}
+	return k
+}
+
 // Compare orders keys as the lock does.
 func (k Key) Compare(o Key) int {
 	return cmp.Or(cmp.Compare(k.Image, o.Image), cmp.Compare(k.Platform, o.Platform), cmp.Compare(k.Update, o.Update))

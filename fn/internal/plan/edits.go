@@ -6,12 +6,10 @@ import (
 
 	"berth.fn/berth/fn/internal/config"
 	"berth.fn/berth/fn/internal/fieldpath"
-	"berth.fn/berth/fn/internal/imageref"
 	"berth.fn/berth/fn/internal/record"
 	"berth.fn/berth/fn/internal/report"
 	"berth.fn/berth/fn/internal/resource"
 	"berth.fn/berth/fn/internal/site"
-	"berth.fn/berth/fn/internal/yamledit"
 )
 
 // Edits returns all edits that stand in the resource after this run: the
@@ -32,7 +30,13 @@ func (p *Plan) Edits() []record.Edit {
 		p.warnUndeliverable()
 	}
 
-	edits := append(slices.DeleteFunc(slices.Clone(p.prior), p.replaces), written...)
+	var edits []record.Edit
+	for _, old := range p.prior {
+		if !p.replaces(old) {
+			edits = append(edits, p.withoutMirror(old))
+		}
+	}
+	edits = append(edits, written...)
 	if slices.ContainsFunc(edits, func(e record.Edit) bool { return e.Owner != p.owner() }) {
 		slices.SortStableFunc(edits, func(a, b record.Edit) int { return p.rank(a) - p.rank(b) })
 	}
@@ -64,15 +68,13 @@ func (p *Plan) rank(e record.Edit) int {
 	return 2 * len(p.prior)
 }
 
-// MovedPins is Edits for a run that changes nothing but the digests that this
-// policy wrote before.
+// MovedPins is Edits for a run that changes nothing but digests that berth
+// wrote before.
 func (p *Plan) MovedPins() []record.Edit {
 	edits := slices.Clone(p.prior)
 	for _, image := range p.Images {
-		if i := slices.IndexFunc(edits, image.field().SameField); image.Owned && !image.Failed && image.Target.Digest != "" {
-			ref := imageref.Split(edits[i].Value.Text())
-			ref.Digest = image.Target.Digest
-			edits[i].Value = yamledit.String(ref.String())
+		if i := slices.IndexFunc(edits, image.field().SameField); image.Movable && !image.Failed {
+			edits[i] = image.moved(edits[i])
 		}
 	}
 	return edits

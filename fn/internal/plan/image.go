@@ -6,12 +6,10 @@ import (
 	"strings"
 
 	"berth.fn/berth/fn/internal/config"
-	"berth.fn/berth/fn/internal/fieldpath"
 	"berth.fn/berth/fn/internal/imageref"
 	"berth.fn/berth/fn/internal/record"
 	"berth.fn/berth/fn/internal/report"
 	"berth.fn/berth/fn/internal/site"
-	"berth.fn/berth/fn/internal/yamledit"
 )
 
 // Image is what is to become of one reference.
@@ -25,10 +23,10 @@ type Image struct {
 	// Pin is what has to be looked up. It is zero if nothing has to.
 	Pin     record.Pin
 	Cadence config.Cadence
-	// Earlier is the digest that berth wrote for the same Pin before, and Owned
-	// says that it was this policy.
+	// Earlier is the digest that berth wrote for the same Pin before. Movable says
+	// that the policy which wrote it agrees with this one on when it moves.
 	Earlier string
-	Owned   bool
+	Movable bool
 	// Verify holds the positions of the policy's verify entries that match.
 	Verify []int
 	// Failed leaves the reference as it stands, earlier edits included.
@@ -36,6 +34,8 @@ type Image struct {
 
 	workload *workload
 	withheld bool
+	// borrowed says that another policy owns the pin, and only its digest may change.
+	borrowed bool
 }
 
 // Resolved gives the image the digest of its Pin.
@@ -76,25 +76,6 @@ func (i *Image) PullSecrets() []string {
 		}
 	}
 	return names
-}
-
-// Written returns the reference that the resource will hold.
-func (i *Image) Written() imageref.Ref {
-	if e, ok := i.edit(); ok && e.Value != nil {
-		return imageref.Split(e.Value.Text())
-	}
-	return i.Authored
-}
-
-// Source returns where the written image comes from: its name before any
-// mirror, with its tag and its digest.
-func (i *Image) Source() imageref.Ref {
-	source := i.Target
-	if e, _ := i.edit(); i.Rule == nil && e.Pin.Image != "" {
-		source = imageref.Split(e.Pin.Image) // pinned by another policy
-	}
-	source.Digest = i.Written().Digest
-	return source
 }
 
 func (w *workload) planImages() {
@@ -138,13 +119,14 @@ func (w *workload) ruleFor(image string, c *site.Container) (rule *config.ImageR
 func (w *workload) planImage(found *site.Image, ref imageref.Ref, rule *config.ImageRule) *Image {
 	planner := w.plan.planner
 	image := &Image{Site: found, Rule: rule, Authored: ref, Target: renamed(ref, rule), workload: w}
+	prior, edited := image.prior()
+	if edited && planner.policy.ImpliesPin() && !w.plan.owns(prior) {
+		image.borrow(prior)
+		return image
+	}
 	pulled := planner.policy.Spec.Registries.PullFrom(image.Target)
 	if planner.policy.Spec.Verify != nil {
-		for _, name := range []imageref.Ref{ref, image.Source(), pulled, image.Written()} {
-			image.Verify = append(image.Verify, planner.verify.Matching(name)...)
-		}
-		slices.Sort(image.Verify)
-		image.Verify = slices.Compact(image.Verify)
+		image.Verify = planner.verifiers(ref, image.Source(), pulled, image.Written())
 	}
 
 	needsDigest := rule.Pins() && image.Target.Digest == ""
@@ -163,11 +145,25 @@ func (w *workload) planImage(found *site.Image, ref imageref.Ref, rule *config.I
 	}
 	image.Pin = record.Pin{Image: image.Target.Tagged(), Platform: rule.Platform}
 	image.Cadence = w.cadence(image)
-	if e, ok := image.prior(); ok && e.Pin == image.Pin {
-		image.Earlier, image.Owned = imageref.Split(e.Value.Text()).Digest, e.Owner == planner.policy.Name()
+	if edited && prior.Pin == image.Pin {
+		image.Earlier = imageref.Split(prior.Value.Text()).Digest
+		image.Movable = w.plan.owns(prior) || cadenceOf(prior) == image.Cadence
 	}
 	return image
 }
+
+// borrow makes the image follow the tag that another policy has pinned, if it has.
+func (i *Image) borrow(prior record.Edit) {
+	if prior.Pin.Image == "" {
+		i.Rule, i.Target = nil, i.Authored
+		return
+	}
+	i.borrowed, i.Movable = true, true
+	i.Pin, i.Cadence, i.Target = prior.Pin, cadenceOf(prior), imageref.Split(prior.Pin.Image)
+	i.Earlier = imageref.Split(prior.Value.Text()).Digest
+}
+
+func cadenceOf(e record.Edit) config.Cadence { return cmp.Or(e.Update, config.Scheduled) }
 
 // renamed applies a rule's newName, newTag and digest.
 func renamed(ref imageref.Ref, rule *config.ImageRule) imageref.Ref {
@@ -200,86 +196,7 @@ func (w *workload) cadence(image *Image) config.Cadence {
 	return cmp.Or(image.Rule.Update, config.Scheduled)
 }
 
-// field returns an edit of the image that writes nothing.
-func (i *Image) field() record.Edit {
-	return record.Edit{Setting: config.Images, At: i.Site.At, Word: i.Site.Word}
-}
-
-func (i *Image) prior() (record.Edit, bool) {
-	prior := i.workload.plan.prior
-	if j := slices.IndexFunc(prior, i.field().SameField); j >= 0 {
-		return prior[j], true
-	}
-	return record.Edit{}, false
-}
-
-// edit returns what stands in the image's place after this run, if that is
-// anything but the authored reference or the policy has a say in it.
-func (i *Image) edit() (record.Edit, bool) {
-	plan := i.workload.plan
-	registries := plan.planner.policy.Spec.Registries
-	prior, edited := i.prior()
-	if i.Failed {
-		return prior, edited
-	}
-	if i.Rule == nil && edited && !plan.owns(prior) {
-		// A mirror is for all images, and must not cost another policy its pin.
-		if i.Site.Withheld == "" {
-			prior.Value = yamledit.String(registries.PullFrom(imageref.Split(prior.Value.Text())).String())
-		}
-		return prior, true
-	}
-
-	e, ref := i.field(), i.Target
-	e.Owner, e.Pin = plan.owner(), i.Pin
-	switch {
-	case i.withheld:
-		return e, true
-	case i.Pin.Image != "" && ref.Digest == "":
-		ref, e.Pin = i.Authored, record.Pin{} // The look-up failed, and the rule allows that.
-	case i.dropsTag():
-		ref.Tag = ""
-	}
-	if ref = registries.PullFrom(ref); ref != i.Authored {
-		e.Value = yamledit.String(ref.String())
-	}
-	return e, e.Value != nil || i.Rule != nil
-}
-
-func (i *Image) dropsTag() bool {
-	return i.Rule.DropsTag() && i.Target.Digest != "" && !i.Failed && !i.withheld
-}
-
 // wouldChange reports whether the policy has anything to do to a reference.
 func (w *workload) wouldChange(ref imageref.Ref, rule *config.ImageRule) bool {
 	return rule.Pins() && ref.Digest == "" || w.plan.planner.policy.Spec.Registries.PullFrom(renamed(ref, rule)) != ref
-}
-
-func (w *workload) reportGaps() {
-	for _, gap := range w.Gaps {
-		if gap.OverriddenBy != "" && w.plan.planner.setsVariable(gap.OverriddenBy) {
-			continue
-		}
-		rule, matters := w.ruleFor(gap.Image, gap.Container)
-		if gap.Image != "" {
-			matters = w.wouldChange(imageref.Split(gap.Image), rule)
-			w.requireNoSignature(gap.At, gap.Container, gap.Image)
-		}
-		switch place := w.place(gap.At, gap.Container); {
-		case matters && gap.Config == "":
-			w.plan.Results.Warnf(report.ImplicitImage, place, "%s", gap.Why)
-		case matters:
-			w.plan.Results.Warnf(report.Uncovered, place,
-				"%s looks like an image, and is left as it is: to cover it, add to the policy's spec: %s", imageref.Quote(gap.Image), gap.Config)
-		}
-	}
-}
-
-// requireNoSignature fails an image that berth cannot pin, if it has to be signed.
-func (w *workload) requireNoSignature(at *fieldpath.Path, c *site.Container, image string) {
-	planner := w.plan.planner
-	if matching := planner.verify.Matching(imageref.Split(image)); matching != nil {
-		w.plan.Results.Errorf(report.Unverified, w.place(at, c),
-			"%s must be signed (spec.verify[%d]), but berth cannot pin it here: make it an image that berth covers, or narrow the entry's match", imageref.Quote(image), matching[0])
-	}
 }

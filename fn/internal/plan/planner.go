@@ -95,6 +95,19 @@ func (p *Planner) parse(image string) (imageref.Ref, error) {
 	return ref, err
 }
 
+// verifiers returns the positions of the verify entries that match any of an
+// image's names. A name in a mirror also stands for the original.
+func (p *Planner) verifiers(names ...imageref.Ref) []int {
+	var matching []int
+	for _, name := range names {
+		for _, ref := range append(p.policy.Spec.Registries.Mirrored(name), name) {
+			matching = append(matching, p.verify.Matching(ref)...)
+		}
+	}
+	slices.Sort(matching)
+	return slices.Compact(matching)
+}
+
 // Named returns the items of a kind that have, or had, a name.
 func (p *Planner) Named(kind, name string) []*resource.Resource {
 	return p.byName()[[2]string{kind, name}]

@@ -70,16 +70,25 @@ func statedPolicy(c *site.Container) string {
 
 // keepAlways writes down the default that a container would lose with its tag.
 func (w *workload) keepAlways(c *site.Container) string {
-	for _, found := range c.Images {
+	images := c.Images
+	if images == nil && c.Template != nil {
+		images = c.Template.Images
+	}
+	for _, found := range images {
 		image := w.plan.imageAt(found)
-		if image == nil || !image.dropsTag() || image.Target.Tag != imageref.DefaultTag {
+		if image == nil {
+			continue
+		}
+		// A template would pass the policy on to containers with other images too.
+		cause, loses := image.losesLatest()
+		if !loses || slices.ContainsFunc(w.Containers, func(other *site.Container) bool { return other.Template == c }) {
 			continue
 		}
 		if at := c.PullPolicy.At; at == nil {
 			w.plan.Results.Warnf(report.Unsupported, image.Place(),
 				"without its tag %q no longer defaults to the pull policy Always, and the kind has no field to say so: use form: tagAndDigest if that matters", found.Text)
 		} else if w.writable(at, yamledit.Scalar) {
-			w.plan.add(record.Edit{Setting: config.PullPolicy, At: at, Value: yamledit.String(always)})
+			w.plan.add(record.Edit{Owner: cause.Owner, Setting: config.PullPolicy, At: at, Value: yamledit.String(always)})
 			return always
 		}
 	}

@@ -59,7 +59,9 @@ func (r Record) Apply() (*yamledit.Node, error) {
 
 // describe notes what Undo will need to know of the authored resource.
 func describe(e *Edit, authored *fieldpath.Editor) *change {
-	c := &change{Edit: e, line: line{Policy: e.Owner, Setting: e.Setting, Path: e.At.String(), Now: rawOf(e.Value), Pin: e.Pin}}
+	c := &change{Edit: e, line: line{Policy: e.Owner, Setting: e.Setting, Path: e.At.String(), Now: rawOf(e.Value), value: e.Value}}
+	c.line.Pin, c.line.Update, c.line.Mirror = e.Pin, e.Update, e.Mirror
+	c.Sum = c.checksum()
 	if e.Setting == config.Images {
 		c.Was = &e.Word.Text
 		return c

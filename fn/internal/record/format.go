@@ -11,6 +11,7 @@ import (
 
 	"berth.fn/berth/fn/internal/config"
 	"berth.fn/berth/fn/internal/fieldpath"
+	"berth.fn/berth/fn/internal/imageref"
 	"berth.fn/berth/fn/internal/resource"
 	"berth.fn/berth/fn/internal/yamledit"
 )
@@ -42,6 +43,10 @@ type line struct {
 	// Null is the spelling of a null at the last key that the author had written.
 	Null *string `json:"null,omitempty"`
 	Pin
+	Update config.Cadence `json:"update,omitempty"`
+	Mirror *Mirror        `json:"mirror,omitempty"`
+	// Sum is described at checksum. A line without one is taken as it is.
+	Sum string `json:"sum,omitempty"`
 
 	pattern fieldpath.Pattern
 	value   *yamledit.Node
@@ -130,6 +135,9 @@ func (l *line) read(text string) (err error) {
 	if !known || l.Policy == "" || min(l.Nth, l.Created) < 0 || l.Setting == config.Images && l.Was == nil || l.Null != nil && !isNull(*l.Null) {
 		return errors.New("it is not a whole edit")
 	}
+	if m := l.Mirror; m != nil && (m.Owner == "" || !isName(m.Was)) {
+		return errors.New("its mirror is not a policy and a repository")
+	}
 	if l.value = valueOf(l.Now); l.value == nil || Appends(l.Setting) == l.value.IsString() {
 		return errors.New("its new value does not suit its setting")
 	}
@@ -171,6 +179,11 @@ func valueOf(raw json.RawMessage) *yamledit.Node {
 		}
 	}
 	return nil
+}
+
+func isName(s string) bool {
+	ref, err := imageref.Parse(s)
+	return err == nil && ref.Name == s
 }
 
 func isNull(spelling string) bool {

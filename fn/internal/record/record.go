@@ -35,6 +35,17 @@ type Edit struct {
 	Word imageref.Word
 	// Pin says what was looked up to get the digest in Value, if anything was.
 	Pin Pin
+	// Update is when the pin moves, unless that is on schedule.
+	Update config.Cadence
+	// Mirror is set where another policy's pullFrom has renamed Value since.
+	Mirror *Mirror
+}
+
+// Mirror is one policy's renaming of an image that another has edited.
+type Mirror struct {
+	Owner string `json:"policy"`
+	// Was is the image's name as the other policy wrote it.
+	Was string `json:"was"`
 }
 
 // Pin is what a digest was looked up for.

@@ -20,6 +20,13 @@ func Undo(root *yamledit.Node) (Record, error) {
 	if err != nil {
 		return Record{}, err
 	}
+	kept := lines[:0]
+	for _, l := range lines {
+		if l.stillOurs() {
+			kept = append(kept, l)
+		}
+	}
+	lines = kept
 	u := undoing{editor: fieldpath.NewEditor(root), lines: lines, edits: make([]Edit, len(lines))}
 	u.editor.Set(at, nil)
 	switch {
@@ -139,7 +146,7 @@ func (u *undoing) locate(i int, moved, retagged bool) {
 			if ok {
 				candidates = append(candidates, Edit{
 					Owner: l.Policy, Setting: l.Setting, At: at, Value: yamledit.String(word.Text),
-					Word: imageref.Word{Text: was, Offset: word.Offset}, Pin: l.Pin,
+					Word: imageref.Word{Text: was, Offset: word.Offset}, Pin: l.Pin, Update: l.Update, Mirror: l.Mirror,
 				})
 			}
 		}
