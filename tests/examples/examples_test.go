@@ -1,6 +1,8 @@
 package examples_test
 
 import (
+	"fmt"
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -107,7 +109,20 @@ func (e example) run(t *testing.T, host string, image testimage.Image) {
 	if strings.Contains(out.Stderr, "warning") {
 		t.Errorf("there is a warning that expected.txt does not show:\n%s", out.Stderr)
 	}
-	compare(t, filepath.Join(e.dir, "expected.txt"), strings.ReplaceAll(out.Stdout, host, examples.Host))
+	compare(t, filepath.Join(e.dir, "expected.txt"), atUsualHost(out.Stdout, host))
+}
+
+var recordedPin = regexp.MustCompile(`"now":"([^"@]*)@[^"]*","pin":"([^"]*)","sum":`)
+
+// atUsualHost returns output as it is with the registry on the examples' own
+// port. That includes the record's checksums of the names.
+func atUsualHost(output, host string) string {
+	sum := func(s string) string { return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(s))) }
+	for _, m := range recordedPin.FindAllStringSubmatch(output, -1) {
+		names := m[1] + " " + m[2]
+		output = strings.ReplaceAll(output, sum(names), sum(strings.ReplaceAll(names, host, examples.Host)))
+	}
+	return strings.ReplaceAll(output, host, examples.Host)
 }
 
 func (e example) copy(t *testing.T, replacements ...string) string {
