@@ -67,7 +67,7 @@ func (h *host) networkFault(s *service, err error) *fault {
 	opErr, ok := errors.AsType[*net.OpError](err)
 	proxied := ok && opErr.Op == "proxyconnect"
 
-	detail, patience := "the connection failed or was dropped", outagePatience
+	detail, remedy, patience := "the connection failed or was dropped", networkRemedy, outagePatience
 	switch {
 	case isA[*net.DNSError](err):
 		detail, patience = "the name cannot be resolved", offlinePatience
@@ -80,6 +80,7 @@ func (h *host) networkFault(s *service, err error) *fault {
 		}
 	case errors.Is(err, errTunnel):
 		detail, patience = "the proxy did not let the connection through", offlinePatience
+		remedy = "check the user and password in HTTPS_PROXY, or list the host in NO_PROXY; " + remedy
 	case f.slow:
 		detail, patience = "it does not answer", strangerPatience
 	}
@@ -90,7 +91,7 @@ func (h *host) networkFault(s *service, err error) *fault {
 	if proxied {
 		target = "the proxy for " + target
 	}
-	f.failure = &Error{Reason: Unreachable, cause: fmt.Sprintf("cannot connect to %s: %s", target, detail), remedy: networkRemedy}
+	f.failure = &Error{Reason: Unreachable, cause: fmt.Sprintf("cannot connect to %s: %s", target, detail), remedy: remedy}
 	return f
 }
 

@@ -42,6 +42,7 @@ type attempt func(context.Context) (*reply, error)
 // retry repeats try until its reply is final or patience runs out.
 func (h *host) retry(ctx context.Context, s *service, try attempt) (*reply, error) {
 	began := time.Now()
+	var firstFault time.Time
 	for backoff := minBackoff; ; backoff = min(2*backoff, maxBackoff) {
 		wait := backoff/2 + rand.N(backoff/2) //nolint:gosec // jitter needs no secrecy
 		rep, err := h.tryOnce(ctx, s, try, wait)
@@ -49,10 +50,18 @@ func (h *host) retry(ctx context.Context, s *service, try attempt) (*reply, erro
 		if !ok {
 			return rep, err
 		}
-		if !s.fail(f, began) {
+		// Others' successes renew the service's patience, but not that with a
+		// request which only ever fails. Being told to wait is no such failure.
+		if f.asked || f.failure.Reason == RateLimited {
+			firstFault = time.Time{}
+		} else if firstFault.IsZero() {
+			firstFault = time.Now()
+		}
+		if !s.fail(f, began) || !firstFault.IsZero() && time.Since(firstFault) > f.patience {
 			return nil, f.failure
 		}
-		if err := sleep(ctx, wait); err != nil {
+		// A last wait must not outlast a short patience by much.
+		if err := sleep(ctx, min(wait, f.patience/2)); err != nil {
 			return nil, err
 		}
 	}

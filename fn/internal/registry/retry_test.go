@@ -146,6 +146,23 @@ func TestPauseSpendsNoPatience(t *testing.T) {
 	})
 }
 
+func TestBrokenRepositoriesDoNotStarveTheOthers(t *testing.T) {
+	handler := handlerOf(t, testregistry.Options{})
+	synctest.Test(t, func(t *testing.T) {
+		const broken = 60
+		requests := images("registry.test", 100)
+		for i := range broken {
+			requests[i].Reference = "broken"
+		}
+		began := time.Now()
+		c := simulate(t, map[string]http.Handler{"registry.test": on("/manifests/broken", answer(http.StatusInternalServerError, ""))(handler)})
+		results := c.Resolve(t.Context(), requests)
+		wantSameError(t, results[:broken], Unreachable, "server error")
+		wantResolved(t, results[broken:])
+		wantElapsed(t, began, 10*time.Second, 25*time.Second)
+	})
+}
+
 func TestOneStallIsSurvived(t *testing.T) {
 	handler := handlerOf(t, testregistry.Options{})
 	synctest.Test(t, func(t *testing.T) {
