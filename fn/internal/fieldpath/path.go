@@ -84,6 +84,12 @@ func (p *Path) Equal(q *Path) bool {
 	return p == q || p != nil && q != nil && p.move == q.move && p.key == q.key && p.index == q.index && p.parent.Equal(q.parent)
 }
 
+// IsShadowed reports whether a key on the way is repeated further down in its
+// map, so that no reader ever sees the value.
+func (p *Path) IsShadowed() bool {
+	return p.parent != nil && (p.move == toKey && p.parent.Node.Get(p.key) != p.Node || p.parent.IsShadowed())
+}
+
 // IsSet reports whether a value other than null stands at p.
 func (p *Path) IsSet() bool {
 	return p.Node != nil && p.Node.Kind() != yamledit.Null

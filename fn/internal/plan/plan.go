@@ -191,12 +191,17 @@ func (w *workload) flaw(at *fieldpath.Path, want yamledit.Kind) {
 	if !at.IsSet() || w.Resource != w.plan.resource {
 		severity = report.Warning
 	}
-	found := at.Node.Kind().String()
-	if at.Node.Kind() == yamledit.Scalar && !at.Node.IsString() {
-		found = "the bare value " + at.Node.Text()
+	wanted, found := want.String(), at.Node.Kind().String()
+	if want == yamledit.Scalar {
+		wanted = "a string"
+	}
+	if at.Node.IsString() {
+		found = "a string"
+	} else if at.Node.Kind() == yamledit.Scalar {
+		found = "the unquoted " + at.Node.Text()
 	}
 	w.plan.Results.Addf(severity, report.InvalidResource, w.place(at, nil),
-		"must be %s, not %s: correct it, or have berth pass the resource over with %s: \"false\"", want, found, enabledMarker)
+		"must be %s, not %s: correct it, or have berth pass the resource over with %s: \"false\"", wanted, found, enabledMarker)
 }
 
 // writable reports whether a value of some kind can go at a place.

@@ -149,7 +149,7 @@ func (s *search) isMachine() bool {
 }
 
 func (s *search) gap(at *fieldpath.Path, image, config string) {
-	if !imageref.IsPlaceholder(image) {
+	if !imageref.IsPlaceholder(image) && !at.IsShadowed() {
 		s.Gaps = append(s.Gaps, Gap{At: at, Container: s.containerOf(at), Image: image, Config: config})
 	}
 }

@@ -32,6 +32,9 @@ func Parse(data []byte) (*Stream, error) {
 	if err != nil {
 		return nil, err
 	}
+	if i := strings.Index(src, "\n"+byteOrderMark); i >= 0 {
+		return nil, fmt.Errorf("line %d starts with a byte order mark, as where files were joined: remove it, or give berth the files one by one", 1+countBreaks(src[:i+1]))
+	}
 	if err := checkValues(src); err != nil {
 		return nil, err
 	}
