@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -28,7 +29,7 @@ func TestCommandsPage(t *testing.T) {
 
 	// init has the flags that all commands share, and no others.
 	shared := map[string]bool{}
-	sharedFlags := flagLine.FindAllString(help("init"), -1)
+	sharedFlags := slices.DeleteFunc(flagLine.FindAllString(help("init"), -1), func(line string) bool { return strings.Contains(line, "--help") })
 	for _, line := range sharedFlags {
 		shared[squeeze(line)] = true
 	}

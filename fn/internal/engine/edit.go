@@ -20,6 +20,11 @@ func (r *run) edit(u *unit) {
 		next.Edits = u.plan.Edits()
 	}
 	u.results = append(u.results, u.plan.Results...)
+	for _, e := range u.record.Edits {
+		if e.Stale != "" && r.Scope != Everything {
+			u.results.Warnf(report.OutOfDate, u.place(e), "%q still has the digest of the image that stood here before: run `berth render -w`", e.Value.Text())
+		}
+	}
 	// Pins that stand still are no reason to tidy a record up.
 	if r.Scope == LockOnly || r.Scope == PinsOnly && slices.EqualFunc(next.Edits, u.record.Edits, same) {
 		return

@@ -30,6 +30,7 @@ type pin struct {
 func (r *run) resolve(ctx context.Context) []*pin {
 	pins := r.pins()
 	moving := r.moving(pins)
+	r.distrust(pins, moving)
 	var pending []*pin
 	for _, p := range pins {
 		if r.decide(p, moving[p.key]) {
@@ -82,6 +83,21 @@ func (r *run) pins() []*pin {
 		}
 	}
 	return pins
+}
+
+// distrust has the entries of the lock looked up again that hold the digest of
+// another tag, as after a search and replace through all files.
+func (r *run) distrust(pins []*pin, moving map[lock.Key]bool) {
+	for _, p := range pins {
+		switch {
+		case p.Stale == "" || p.Stale != r.Lock.Digest(p.key):
+		case r.CanSaveLock && !r.spec.Offline:
+			moving[p.key] = true
+		default:
+			p.results.Warnf(report.OutOfDate, p.Place(),
+				"the lock gives %s the digest that this field had before its image was changed: run `berth render -w` to look it up again", p.Pin.Image)
+		}
+	}
 }
 
 // decide settles a pin without a registry if it can, and otherwise reports

@@ -24,10 +24,10 @@ func (r *run) refusesUpdate() bool {
 // moving returns the pins that update mode moves. All that share an entry of
 // the lock move together.
 func (r *run) moving(pins []*pin) map[lock.Key]bool {
-	if r.spec.Mode != config.Update {
-		return nil
-	}
 	moving := map[lock.Key]bool{}
+	if r.spec.Mode != config.Update {
+		return moving
+	}
 	matched := make([]bool, len(r.Only))
 	for _, p := range pins {
 		if p.Cadence == config.EveryRun {

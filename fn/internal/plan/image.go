@@ -27,6 +27,8 @@ type Image struct {
 	// that the policy which wrote it agrees with this one on when it moves.
 	Earlier string
 	Movable bool
+	// Stale is a digest that was left behind on this tag by a change of the image.
+	Stale string
 	// Verify holds the positions of the policy's verify entries that match.
 	Verify []int
 	// Failed leaves the reference as it stands, earlier edits included.
@@ -144,7 +146,7 @@ func (w *workload) planImage(found *site.Image, ref imageref.Ref, rule *config.I
 		return image
 	}
 	image.Pin = record.Pin{Image: image.Target.Tagged(), Platform: rule.Platform}
-	image.Cadence = w.cadence(image)
+	image.Cadence, image.Stale = w.cadence(image), prior.Stale
 	if edited && prior.Pin == image.Pin {
 		image.Earlier = imageref.Split(prior.Value.Text()).Digest
 		image.Movable = w.plan.owns(prior) || cadenceOf(prior) == image.Cadence

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/hex"
 	"hash/crc32"
@@ -10,48 +11,54 @@ import (
 	"berth.fn/berth/fn/internal/imageref"
 )
 
-// checksum returns a sum of what a line says that berth wrote: one for the
-// value, and after a dash one for an image's digest.
+// checksum returns a sum of what a line says that berth wrote. For an image it
+// has three parts: name, tag and digest.
 //
 // Search and replace changes the record along with the field. Without the sum,
 // berth would take the new value for its own, and an old digest for that of a
 // new tag.
 func (l *line) checksum() string {
-	sum := func(s string) string {
-		return hex.EncodeToString(binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE([]byte(s))))
-	}
 	if l.Setting != config.Images {
-		return sum(string(l.Now))
+		return crc(string(l.Now))
 	}
-	name, digest, pinned := strings.Cut(l.value.Text(), "@")
-	if !pinned {
-		return sum(name)
-	}
-	return sum(name+" "+l.Image) + "-" + sum(digest)
+	now := l.written()
+	return crc(now.Name) + "-" + crc(now.Tag) + "-" + crc(now.Digest)
+}
+
+func crc(s string) string {
+	return hex.EncodeToString(binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE([]byte(s))))
+}
+
+// written returns a line's image, with the tag that it follows even if it does not show it.
+func (l *line) written() imageref.Ref {
+	now := imageref.Split(l.value.Text())
+	now.Tag = cmp.Or(now.Tag, imageref.Split(l.Image).Tag)
+	return now
 }
 
 // stillOurs reports whether a line has not been replaced together with its
-// field. One whose image has a new tag and berth's old digest is mended instead,
-// so that the tag is looked up.
+// field. One whose image has a new name or tag, but the same digest, is mended
+// instead to what its editor meant.
 func (l *line) stillOurs() bool {
-	if l.Sum == "" {
+	if l.Sum == "" || l.Sum == l.checksum() {
 		return true
 	}
-	sum := l.checksum()
-	if sum == l.Sum || l.Setting != config.Images {
-		return sum == l.Sum
-	}
-	_, stored, _ := strings.Cut(l.Sum, "-")
-	if _, digest, _ := strings.Cut(sum, "-"); digest != stored {
+	sums := strings.Split(l.Sum, "-")
+	now := l.written()
+	if l.Setting != config.Images || len(sums) != 3 || sums[2] != crc(now.Digest) {
 		return false
 	}
-	was, now := imageref.Split(*l.Was), imageref.Split(l.value.Text())
-	if now.Digest == was.Digest {
-		return now.Tag == was.Tag
+	was := imageref.Split(*l.Was)
+	// In a mirror, a name that was replaced in both values is the authored one still.
+	if _, path := was.Location(); sums[0] != crc(now.Name) && !strings.HasSuffix(now.Name, "/"+path) {
+		was.Name = now.Name
 	}
-	if now.Tag != "" && l.Image != "" && now.Tag != imageref.Split(l.Image).Tag {
-		l.Was = new(imageref.Ref{Name: was.Name, Tag: now.Tag}.String())
+	if sums[1] != crc(now.Tag) {
+		was.Tag = now.Tag
 	}
-	l.Pin = Pin{}
+	if _, err := imageref.Parse(was.String()); err != nil {
+		return false
+	}
+	l.Was, l.replaced = new(was.String()), true
 	return true
 }

@@ -50,6 +50,8 @@ type line struct {
 
 	pattern fieldpath.Pattern
 	value   *yamledit.Node
+	// replaced says that somebody has changed the name or tag in Now.
+	replaced bool
 }
 
 func encode(h header, lines []line) (string, error) {

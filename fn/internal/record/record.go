@@ -37,6 +37,9 @@ type Edit struct {
 	Pin Pin
 	// Update is when the pin moves, unless that is on schedule.
 	Update config.Cadence
+	// Stale is berth's digest where somebody has changed the name or tag and left
+	// it. Undo takes it off Value, since it is that of another image.
+	Stale string
 	// Mirror is set where another policy's pullFrom has renamed Value since.
 	Mirror *Mirror
 }

@@ -55,8 +55,8 @@ func TestFormat(t *testing.T) {
 	}
 	want := withRecord(parse(t, `{c: [{name: app, image: "a:1@D a:1@D", policy: Never}], tolerations: [{key: k, effect: NoSchedule}], nodes: {a/b: "1"}}`),
 		`v1 {"annotations":"~","formerNames":["old"]}
-{"policy":"p","setting":"images","path":"c[name=app].image","was":"a","now":"a:1@D","pin":"docker.io/library/a:1","platform":"linux/arm64","sum":"47aa0e9f-1afb6645"}
-{"policy":"p","setting":"images","path":"c[name=app].image","was":"a","now":"a:1@D","nth":1,"pin":"docker.io/library/a:1","platform":"linux/arm64","sum":"47aa0e9f-1afb6645"}
+{"policy":"p","setting":"images","path":"c[name=app].image","was":"a","now":"a:1@D","pin":"docker.io/library/a:1","platform":"linux/arm64","sum":"e8b7be43-83dcefb7-1afb6645"}
+{"policy":"p","setting":"images","path":"c[name=app].image","was":"a","now":"a:1@D","nth":1,"pin":"docker.io/library/a:1","platform":"linux/arm64","sum":"e8b7be43-83dcefb7-1afb6645"}
 {"policy":"p","setting":"pullPolicy","path":"c[name=app].policy","was":"","now":"Never","sum":"69efc8f1"}
 {"policy":"p","setting":"nodeSelector","path":"nodes[\"a/b\"]","now":"1","created":2,"sum":"d7b50dca"}
 {"policy":"q","setting":"tolerations","path":"tolerations","now":{"key":"k","effect":"NoSchedule"},"null":"null","sum":"adc1cb92"}

@@ -126,6 +126,9 @@ func (u *undoing) images() {
 		e.Word.Offset += len(text) - len(e.At.Node.Text())
 		text = text[:e.Word.Offset] + e.Word.Text + text[e.Word.Offset+len(e.Value.Text()):]
 		u.editor.Set(e.At, yamledit.String(text))
+		if e.Stale != "" {
+			e.Value, e.Pin, e.Update = yamledit.String(strings.TrimSuffix(e.Value.Text(), "@"+e.Stale)), Pin{}, ""
+		}
 	}
 }
 
@@ -143,12 +146,17 @@ func (u *undoing) locate(i int, moved, retagged bool) {
 				was, ok = l.retagged(word.Text)
 				ok = ok && !u.wrote(word.Text) // Two images can share a digest.
 			}
-			if ok {
-				candidates = append(candidates, Edit{
-					Owner: l.Policy, Setting: l.Setting, At: at, Value: yamledit.String(word.Text),
-					Word: imageref.Word{Text: was, Offset: word.Offset}, Pin: l.Pin, Update: l.Update, Mirror: l.Mirror,
-				})
+			if !ok {
+				continue
 			}
+			e := Edit{
+				Owner: l.Policy, Setting: l.Setting, At: at, Value: yamledit.String(word.Text),
+				Word: imageref.Word{Text: was, Offset: word.Offset}, Pin: l.Pin, Update: l.Update, Mirror: l.Mirror,
+			}
+			if digest := imageref.Split(word.Text).Digest; (retagged || l.replaced) && digest != imageref.Split(was).Digest {
+				e.Stale = digest
+			}
+			candidates = append(candidates, e)
 		}
 	}
 	if 0 < l.Nth && l.Nth < len(candidates) {

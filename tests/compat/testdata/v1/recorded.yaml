@@ -9,18 +9,18 @@ metadata:
     internal.config.kubernetes.io/previousNamespaces: shop
     berth.fn/applied: |
       v1 {"formerNames":["web"],"formerNamespaces":["shop"]}
-      {"policy":"frozen","setting":"images","path":"spec.template.spec.containers[name=proxy].args[0]","was":"registry.example/old:1.0","now":"registry.example/new:2.0@sha256:6666666666666666666666666666666666666666666666666666666666666666","pin":"registry.example/new:2.0","sum":"c3b8f95a-253efd70"}
-      {"policy":"frozen","setting":"images","path":"spec.template.spec.containers[name=proxy].env[name=HELPER_IMAGES].value","was":"registry.example/app:1.0","now":"registry.example/app:1.0@sha256:3333333333333333333333333333333333333333333333333333333333333333","pin":"registry.example/app:1.0","sum":"e1f63689-790fd4cc"}
-      {"policy":"frozen","setting":"images","path":"spec.template.spec.containers[name=proxy].env[name=HELPER_IMAGES].value","was":"registry.example/app:1.0","now":"registry.example/app:1.0@sha256:3333333333333333333333333333333333333333333333333333333333333333","nth":1,"pin":"registry.example/app:1.0","sum":"e1f63689-790fd4cc"}
-      {"policy":"frozen","setting":"images","path":"spec.template.spec.containers[name=proxy].image","was":"nginx:1.27","now":"mirror.example/hub/library/nginx:1.28@sha256:2222222222222222222222222222222222222222222222222222222222222222","pin":"docker.io/library/nginx:1.28","sum":"eb1dc9be-074fdd55"}
+      {"policy":"frozen","setting":"images","path":"spec.template.spec.containers[name=proxy].args[0]","was":"registry.example/old:1.0","now":"registry.example/new:2.0@sha256:6666666666666666666666666666666666666666666666666666666666666666","pin":"registry.example/new:2.0","sum":"9c131b8d-f570d16c-253efd70"}
+      {"policy":"frozen","setting":"images","path":"spec.template.spec.containers[name=proxy].env[name=HELPER_IMAGES].value","was":"registry.example/app:1.0","now":"registry.example/app:1.0@sha256:3333333333333333333333333333333333333333333333333333333333333333","pin":"registry.example/app:1.0","sum":"3e9e2f07-f7366f35-790fd4cc"}
+      {"policy":"frozen","setting":"images","path":"spec.template.spec.containers[name=proxy].env[name=HELPER_IMAGES].value","was":"registry.example/app:1.0","now":"registry.example/app:1.0@sha256:3333333333333333333333333333333333333333333333333333333333333333","nth":1,"pin":"registry.example/app:1.0","sum":"3e9e2f07-f7366f35-790fd4cc"}
+      {"policy":"frozen","setting":"images","path":"spec.template.spec.containers[name=proxy].image","was":"nginx:1.27","now":"mirror.example/hub/library/nginx:1.28@sha256:2222222222222222222222222222222222222222222222222222222222222222","pin":"docker.io/library/nginx:1.28","sum":"8bcd2691-9e72c7dd-074fdd55"}
       {"policy":"frozen","setting":"pullPolicy","path":"spec.template.spec.containers[name=proxy].imagePullPolicy","was":"Never","now":"Always","sum":"01019f19"}
       {"policy":"frozen","setting":"imagePullSecrets","path":"spec.template.spec.imagePullSecrets","now":{"name":"web"},"created":1,"sum":"bd61e61f"}
       {"policy":"frozen","setting":"imagePullSecrets","path":"spec.template.spec.imagePullSecrets","now":{"name":"mirror"},"created":1,"sum":"efd7da0a"}
-      {"policy":"frozen","setting":"images","path":"spec.template.spec.initContainers[name=migrate].image","was":"busybox","now":"mirror.example/hub/library/busybox@sha256:1111111111111111111111111111111111111111111111111111111111111111","pin":"docker.io/library/busybox:latest","sum":"b27c10f0-858fc7fe"}
+      {"policy":"frozen","setting":"images","path":"spec.template.spec.initContainers[name=migrate].image","was":"busybox","now":"mirror.example/hub/library/busybox@sha256:1111111111111111111111111111111111111111111111111111111111111111","pin":"docker.io/library/busybox:latest","sum":"38a426b5-939d916f-858fc7fe"}
       {"policy":"frozen","setting":"pullPolicy","path":"spec.template.spec.initContainers[name=migrate].imagePullPolicy","was":"","now":"Always","sum":"01019f19"}
-      {"policy":"frozen","setting":"images","path":"spec.template.spec.initContainers[name=setup].image","was":"busybox","now":"mirror.example/hub/library/busybox@sha256:1111111111111111111111111111111111111111111111111111111111111111","pin":"docker.io/library/busybox:latest","sum":"b27c10f0-858fc7fe"}
+      {"policy":"frozen","setting":"images","path":"spec.template.spec.initContainers[name=setup].image","was":"busybox","now":"mirror.example/hub/library/busybox@sha256:1111111111111111111111111111111111111111111111111111111111111111","pin":"docker.io/library/busybox:latest","sum":"38a426b5-939d916f-858fc7fe"}
       {"policy":"frozen","setting":"pullPolicy","path":"spec.template.spec.initContainers[name=setup].imagePullPolicy","was":"","now":"IfNotPresent","sum":"114342eb"}
-      {"policy":"frozen","setting":"images","path":"spec.template.spec.initContainers[name=warm].image","was":"busybox","now":"mirror.example/hub/library/busybox@sha256:1111111111111111111111111111111111111111111111111111111111111111","pin":"docker.io/library/busybox:latest","sum":"b27c10f0-858fc7fe"}
+      {"policy":"frozen","setting":"images","path":"spec.template.spec.initContainers[name=warm].image","was":"busybox","now":"mirror.example/hub/library/busybox@sha256:1111111111111111111111111111111111111111111111111111111111111111","pin":"docker.io/library/busybox:latest","sum":"38a426b5-939d916f-858fc7fe"}
       {"policy":"frozen","setting":"pullPolicy","path":"spec.template.spec.initContainers[name=warm].imagePullPolicy","was":"","now":"Always","sum":"01019f19"}
       {"policy":"frozen","setting":"nodeSelector","path":"spec.template.spec.nodeSelector.pool","now":"1","created":1,"null":"~","sum":"d7b50dca"}
       {"policy":"frozen","setting":"nodeSelector","path":"spec.template.spec.nodeSelector[\"kubernetes.io/os\"]","now":"linux","created":1,"null":"~","sum":"951fb547"}
@@ -72,12 +72,12 @@ metadata:
   annotations:
     berth.fn/applied: |
       v1 {"annotations":"{}"}
-      {"policy":"frozen","setting":"images","path":"spec.containers[name=first].image","was":"registry.example/arm:1.0","now":"registry.example/arm:1.0@sha256:4444444444444444444444444444444444444444444444444444444444444444","pin":"registry.example/arm:1.0","platform":"linux/arm64","update":"manual","sum":"acf85838-d9beee42"}
+      {"policy":"frozen","setting":"images","path":"spec.containers[name=first].image","was":"registry.example/arm:1.0","now":"registry.example/arm:1.0@sha256:4444444444444444444444444444444444444444444444444444444444444444","pin":"registry.example/arm:1.0","platform":"linux/arm64","update":"manual","sum":"6fae215c-f7366f35-d9beee42"}
       {"policy":"frozen","setting":"pullPolicy","path":"spec.containers[name=first].imagePullPolicy","now":"IfNotPresent","created":1,"sum":"114342eb"}
       {"policy":"frozen","setting":"pullPolicy","path":"spec.containers[name=fourth].imagePullPolicy","now":"IfNotPresent","created":1,"sum":"114342eb"}
-      {"policy":"frozen","setting":"images","path":"spec.containers[name=second].image","was":"registry.example/signed:1.0","now":"registry.example/signed:1.0@sha256:5555555555555555555555555555555555555555555555555555555555555555","pin":"registry.example/signed:1.0","sum":"ff7e1ac7-a7fee7db"}
+      {"policy":"frozen","setting":"images","path":"spec.containers[name=second].image","was":"registry.example/signed:1.0","now":"registry.example/signed:1.0@sha256:5555555555555555555555555555555555555555555555555555555555555555","pin":"registry.example/signed:1.0","sum":"0199ac4b-f7366f35-a7fee7db"}
       {"policy":"frozen","setting":"pullPolicy","path":"spec.containers[name=second].imagePullPolicy","now":"IfNotPresent","created":1,"sum":"114342eb"}
-      {"policy":"frozen","setting":"images","path":"spec.containers[name=third].image","was":"registry.example/fixed:1.0","now":"registry.example/fixed:1.0@sha256:ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff","sum":"debfd82a-e67b7577"}
+      {"policy":"frozen","setting":"images","path":"spec.containers[name=third].image","was":"registry.example/fixed:1.0","now":"registry.example/fixed:1.0@sha256:ffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff","sum":"663e28e1-f7366f35-e67b7577"}
       {"policy":"frozen","setting":"pullPolicy","path":"spec.containers[name=third].imagePullPolicy","now":"IfNotPresent","created":1,"sum":"114342eb"}
       {"policy":"frozen","setting":"imagePullSecrets","path":"spec.imagePullSecrets","now":{"name":"mirror"},"created":1,"sum":"efd7da0a"}
       {"policy":"frozen","setting":"nodeSelector","path":"spec.nodeSelector[\"kubernetes.io/os\"]","now":"linux","created":2,"sum":"951fb547"}
@@ -111,7 +111,7 @@ metadata:
   annotations:
     berth.fn/applied: |
       v1
-      {"policy":"frozen","setting":"images","path":"data[\"pod.yaml\"][doc=0].spec.containers[name=app].image","was":"registry.example/app:1.0","now":"registry.example/app:1.0@sha256:3333333333333333333333333333333333333333333333333333333333333333","pin":"registry.example/app:1.0","sum":"e1f63689-790fd4cc"}
+      {"policy":"frozen","setting":"images","path":"data[\"pod.yaml\"][doc=0].spec.containers[name=app].image","was":"registry.example/app:1.0","now":"registry.example/app:1.0@sha256:3333333333333333333333333333333333333333333333333333333333333333","pin":"registry.example/app:1.0","sum":"3e9e2f07-f7366f35-790fd4cc"}
       {"policy":"frozen","setting":"pullPolicy","path":"data[\"pod.yaml\"][doc=0].spec.containers[name=app].imagePullPolicy","now":"IfNotPresent","created":1,"sum":"114342eb"}
       {"policy":"frozen","setting":"imagePullSecrets","path":"data[\"pod.yaml\"][doc=0].spec.imagePullSecrets","now":{"name":"mirror"},"created":1,"sum":"efd7da0a"}
       {"policy":"frozen","setting":"nodeSelector","path":"data[\"pod.yaml\"][doc=0].spec.nodeSelector[\"kubernetes.io/os\"]","now":"linux","created":2,"sum":"951fb547"}
@@ -142,24 +142,24 @@ metadata:
   annotations:
     berth.fn/applied: |
       v1
-      {"policy":"frozen","setting":"images","path":"spec.api.image","was":"registry.example/app:1.0","now":"registry.example/app:1.0@sha256:3333333333333333333333333333333333333333333333333333333333333333","pin":"registry.example/app:1.0","sum":"e1f63689-790fd4cc"}
+      {"policy":"frozen","setting":"images","path":"spec.api.image","was":"registry.example/app:1.0","now":"registry.example/app:1.0@sha256:3333333333333333333333333333333333333333333333333333333333333333","pin":"registry.example/app:1.0","sum":"3e9e2f07-f7366f35-790fd4cc"}
       {"policy":"frozen","setting":"imagePullSecrets","path":"spec.api.imagePullSecrets","now":{"name":"mirror"},"created":1,"sum":"efd7da0a"}
       {"policy":"frozen","setting":"nodeSelector","path":"spec.api.nodeSelector[\"kubernetes.io/os\"]","now":"linux","created":2,"sum":"951fb547"}
       {"policy":"frozen","setting":"pullPolicy","path":"spec.api.pullPolicy","now":"IfNotPresent","created":1,"sum":"114342eb"}
       {"policy":"frozen","setting":"tolerations","path":"spec.api.tolerations","now":{"key":"shared","value":"true"},"created":1,"sum":"1df495d1"}
-      {"policy":"frozen","setting":"images","path":"spec.base.image","was":"registry.example/app:1.0","now":"registry.example/app:1.0@sha256:3333333333333333333333333333333333333333333333333333333333333333","pin":"registry.example/app:1.0","sum":"e1f63689-790fd4cc"}
+      {"policy":"frozen","setting":"images","path":"spec.base.image","was":"registry.example/app:1.0","now":"registry.example/app:1.0@sha256:3333333333333333333333333333333333333333333333333333333333333333","pin":"registry.example/app:1.0","sum":"3e9e2f07-f7366f35-790fd4cc"}
       {"policy":"frozen","setting":"pullPolicy","path":"spec.base.imagePullPolicy","now":"IfNotPresent","created":1,"sum":"114342eb"}
       {"policy":"frozen","setting":"imagePullSecrets","path":"spec.imagePullSecrets","now":{"name":"mirror"},"created":1,"sum":"efd7da0a"}
       {"policy":"frozen","setting":"nodeSelector","path":"spec.nodeSelector[\"kubernetes.io/os\"]","now":"linux","created":2,"sum":"951fb547"}
-      {"policy":"frozen","setting":"images","path":"spec.pods[0].containers[name=fresh].image","was":"registry.example/app:1.0","now":"registry.example/app:1.0@sha256:3333333333333333333333333333333333333333333333333333333333333333","pin":"registry.example/app:1.0","sum":"e1f63689-790fd4cc"}
+      {"policy":"frozen","setting":"images","path":"spec.pods[0].containers[name=fresh].image","was":"registry.example/app:1.0","now":"registry.example/app:1.0@sha256:3333333333333333333333333333333333333333333333333333333333333333","pin":"registry.example/app:1.0","sum":"3e9e2f07-f7366f35-790fd4cc"}
       {"policy":"frozen","setting":"imagePullSecrets","path":"spec.pods[0].imagePullSecrets","now":{"name":"mirror"},"created":1,"sum":"efd7da0a"}
       {"policy":"frozen","setting":"nodeSelector","path":"spec.pods[0].nodeSelector[\"kubernetes.io/os\"]","now":"linux","created":2,"sum":"951fb547"}
       {"policy":"frozen","setting":"tolerations","path":"spec.pods[0].tolerations","now":{"key":"shared","value":"true"},"created":1,"sum":"1df495d1"}
       {"policy":"frozen","setting":"tolerations","path":"spec.tolerations","now":{"key":"inherited","operator":"Exists"},"created":1,"sum":"3f97803f"}
       {"policy":"frozen","setting":"tolerations","path":"spec.tolerations","now":{"key":"shared","value":"true"},"created":1,"sum":"1df495d1"}
-      {"policy":"frozen","setting":"images","path":"spec.workers[name=first].container.image","was":"registry.example/app:1.0","now":"registry.example/app:1.0@sha256:3333333333333333333333333333333333333333333333333333333333333333","pin":"registry.example/app:1.0","sum":"e1f63689-790fd4cc"}
+      {"policy":"frozen","setting":"images","path":"spec.workers[name=first].container.image","was":"registry.example/app:1.0","now":"registry.example/app:1.0@sha256:3333333333333333333333333333333333333333333333333333333333333333","pin":"registry.example/app:1.0","sum":"3e9e2f07-f7366f35-790fd4cc"}
       {"policy":"frozen","setting":"pullPolicy","path":"spec.workers[name=first].container.imagePullPolicy","now":"IfNotPresent","created":1,"sum":"114342eb"}
-      {"policy":"frozen","setting":"images","path":"spec.workers[name=second].container.image","was":"registry.example/app:1.0","now":"registry.example/app:1.0@sha256:3333333333333333333333333333333333333333333333333333333333333333","pin":"registry.example/app:1.0","sum":"e1f63689-790fd4cc"}
+      {"policy":"frozen","setting":"images","path":"spec.workers[name=second].container.image","was":"registry.example/app:1.0","now":"registry.example/app:1.0@sha256:3333333333333333333333333333333333333333333333333333333333333333","pin":"registry.example/app:1.0","sum":"3e9e2f07-f7366f35-790fd4cc"}
       {"policy":"frozen","setting":"pullPolicy","path":"spec.workers[name=second].container.imagePullPolicy","now":"IfNotPresent","created":1,"sum":"114342eb"}
       {"policy":"frozen","setting":"tolerations","path":"spec.workers[name=second].tolerations","now":{"key":"inherited","operator":"Exists"},"created":1,"sum":"3f97803f"}
       {"policy":"frozen","setting":"tolerations","path":"spec.workers[name=second].tolerations","now":{"key":"batch","operator":"Exists"},"created":1,"sum":"6c26d7ea"}
@@ -233,8 +233,8 @@ metadata:
   annotations:
     berth.fn/applied: |
       v1
-      {"policy":"frozen","setting":"images","path":"spec.command","was":"registry.example/app:1.0","now":"registry.example/app:1.0@sha256:3333333333333333333333333333333333333333333333333333333333333333","pin":"registry.example/app:1.0","sum":"e1f63689-790fd4cc"}
-      {"policy":"frozen","setting":"images","path":"spec.image","was":"registry.example/app:1.0","now":"registry.example/app:1.0@sha256:3333333333333333333333333333333333333333333333333333333333333333","pin":"registry.example/app:1.0","sum":"e1f63689-790fd4cc"}
+      {"policy":"frozen","setting":"images","path":"spec.command","was":"registry.example/app:1.0","now":"registry.example/app:1.0@sha256:3333333333333333333333333333333333333333333333333333333333333333","pin":"registry.example/app:1.0","sum":"3e9e2f07-f7366f35-790fd4cc"}
+      {"policy":"frozen","setting":"images","path":"spec.image","was":"registry.example/app:1.0","now":"registry.example/app:1.0@sha256:3333333333333333333333333333333333333333333333333333333333333333","pin":"registry.example/app:1.0","sum":"3e9e2f07-f7366f35-790fd4cc"}
       {"policy":"frozen","setting":"pullPolicy","path":"spec.pullPolicy","now":"IfNotPresent","created":1,"sum":"114342eb"}
 spec:
   image: registry.example/app:1.0@sha256:3333333333333333333333333333333333333333333333333333333333333333
