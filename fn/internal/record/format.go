@@ -2,6 +2,7 @@ package record
 
 import (
 	"cmp"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -55,8 +56,8 @@ type line struct {
 }
 
 func encode(h header, lines []line) (string, error) {
-	var b strings.Builder
-	b.Grow(256 * len(lines))
+	var b bytes.Buffer // whose String, unlike a Builder's, keeps no spare room alive
+	b.Grow(320 * len(lines))
 	encoder := json.NewEncoder(&b)
 	encoder.SetEscapeHTML(false)
 	var err error

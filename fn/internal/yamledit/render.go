@@ -58,7 +58,7 @@ func readsAs(text string, docs []*Node) bool {
 // syntax, for which the result needs no checking.
 func (s *Stream) splice(docs []*Node, edit func(r *renderer, old, want *Node, at place)) (text string, sure bool) {
 	r := renderer{src: s.src, anchors: make(map[string]*Node), keepCopies: s.KeepCopies}
-	r.out.Grow(2 * len(s.src)) // Pages that stay empty cost less than a copy.
+	r.out.Grow(3 * len(s.src)) // Pages that stay empty cost less than a copy.
 	r.unsure = hasFragileSpace(s.src)
 	r.newline = "\n"
 	r.followLineEnd(0)
