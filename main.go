@@ -6,22 +6,34 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"syscall"
-	"time"
 
 	"berth.fn/berth/fn/cli"
 )
 
 func main() {
-	if os.Getenv("GOGC") == "" {
-		// The parsed input lives to the end of a run, and Go's default would
-		// let as much garbage again pile up beside it. A small run is over
-		// before it would pay for the extra collections.
-		time.AfterFunc(100*time.Millisecond, func() { debug.SetGCPercent(50) })
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(200)
+		limitGarbage(230 << 20)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal winds the run down, and a second one kills it.
 	context.AfterFunc(ctx, stop)
 	os.Exit(cli.Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// limitGarbage keeps the process within so many bytes until its live heap needs
+// more, and from there lets the limit grow two and a half times as fast as that
+// heap. It calls itself after each collection.
+//
+// The parsed input lives to the end of a run. No one GOGC suits that: a low one
+// marks the growing tree over and over, and a high one doubles the peak.
+func limitGarbage(atLeast int64) {
+	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live)
+	debug.SetMemoryLimit(max(atLeast, int64(live[0].Value.Uint64())*5/2-atLeast*2/3))
+	runtime.AddCleanup(new(*byte), limitGarbage, atLeast)
 }
