@@ -16,7 +16,6 @@ import (
 
 func main() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(200)
 		limitGarbage(230 << 20)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -29,8 +28,8 @@ func main() {
 // more, and from there lets the limit grow two and a half times as fast as that
 // heap. It calls itself after each collection.
 //
-// The parsed input lives to the end of a run. No one GOGC suits that: a low one
-// marks the growing tree over and over, and a high one doubles the peak.
+// The parsed input lives to the end of a run. By default as much garbage again
+// would pile up beside it, and a lower GOGC marks the growing tree over and over.
 func limitGarbage(atLeast int64) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)

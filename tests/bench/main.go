@@ -26,7 +26,7 @@ type bench struct {
 func main() {
 	log.SetFlags(0)
 	b := &bench{}
-	flag.IntVar(&b.runs, "runs", 3, "how many runs each median is taken of")
+	flag.IntVar(&b.runs, "runs", 5, "how many runs each median is taken of")
 	flag.Parse()
 	if err := b.run(); err != nil {
 		log.Fatal(err)
