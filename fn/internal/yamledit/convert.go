@@ -284,8 +284,7 @@ func (n *Node) resolve(tag string) {
 	case yaml.NodeTagNull:
 		n.kind, n.text = Null, NullAs(n.text).text
 	case yaml.NodeTagBool:
-		switch n.text {
-		case "true", "True", "TRUE", "false", "False", "FALSE":
+		if spellsBool(n.text) {
 			n.typ = boolType
 		}
 	case yaml.NodeTagInt, yaml.NodeTagFloat:

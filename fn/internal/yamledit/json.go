@@ -13,11 +13,10 @@ var errNotJSON = errors.New("not JSON")
 // It is also several times faster, and needs no memory beyond the result.
 type jsonParser struct {
 	arena
-	src   string
-	pos   int
-	line  int32
-	room  int     // how many values it may read
-	stack []*Node // the children of the open collections
+	src  string
+	pos  int
+	line int32
+	room int // how many values it may read
 }
 
 // parseJSON is parsePiece for JSON objects and arrays, with or without "---"
@@ -109,17 +108,15 @@ func (p *jsonParser) collection(n *Node, closer byte, depth int) error {
 			if p.peek() != '"' || p.string(&key) != nil || !p.accept(':') {
 				return errNotJSON
 			}
-			p.stack = append(p.stack, p.key(&key))
+			p.push(p.key(&key))
 		}
 		value, err := p.value(head, depth+1)
 		if err != nil {
 			return err
 		}
-		p.stack = append(p.stack, value)
+		p.push(value)
 	}
-	n.kids = p.children(len(p.stack) - base)
-	copy(n.kids, p.stack[base:])
-	p.stack = p.stack[:base]
+	n.kids = p.pop(base)
 	return nil
 }
 

@@ -71,14 +71,22 @@ func withoutEmpty(docs []*Node) []*Node {
 
 // parsePiece parses src[at.start:at.end], which follows the given number of
 // lines, as a stream of its own.
-func parsePiece(src string, at extent, lines int, used *budget) (docs []*Node, err error) {
+func parsePiece(src string, at extent, lines int, used *budget) ([]*Node, error) {
 	if docs, err := parseJSON(src, at, lines, used); !errors.Is(err, errNotJSON) {
 		return docs, err
 	}
-	text := src[at.start:at.end]
-	if err := checkPiece(text, lines+1); err != nil {
+	if err := checkPiece(src[at.start:at.end], lines+1); err != nil {
 		return nil, err
 	}
+	if docs, err := parseCommon(src, at, lines, used); !errors.Is(err, errUncommon) {
+		return docs, err
+	}
+	return parseWithLibrary(src, at, lines, used)
+}
+
+// parseWithLibrary is parsePiece for any YAML.
+func parseWithLibrary(src string, at extent, lines int, used *budget) (docs []*Node, err error) {
+	text := src[at.start:at.end]
 	c := converter{src: src[:at.end], pos: at.start, lines: lines, used: used, hasMarks: strings.Contains(text, markComment)}
 	dec := yaml.NewDecoder(strings.NewReader(text))
 	for {

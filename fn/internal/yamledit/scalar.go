@@ -13,6 +13,10 @@ func spellsNull(s string) bool {
 	return s == "" || s == "~" || s == "null" || s == "Null" || s == "NULL"
 }
 
+func spellsBool(s string) bool {
+	return s == "true" || s == "True" || s == "TRUE" || s == "false" || s == "False" || s == "FALSE"
+}
+
 // canonical returns one spelling for all scalars of the same type and value.
 func (n *Node) canonical() string {
 	switch n.typ {

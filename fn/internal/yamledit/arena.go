@@ -1,0 +1,63 @@
+package yamledit
+
+// An arena allocates the nodes of one parse in batches, and shares their keys.
+type arena struct {
+	nodes []Node
+	kids  []*Node
+	keys  map[string]*Node
+	count int
+	stack []*Node // the children of the open collections
+}
+
+// batch grows with use, so that small streams stay small.
+func (a *arena) batch() int { return min(4+a.count/8, 102) }
+
+func (a *arena) node() *Node {
+	if len(a.nodes) == 0 {
+		a.nodes = make([]Node, a.batch())
+	}
+	n := &a.nodes[0]
+	a.nodes = a.nodes[1:]
+	a.count++
+	return n
+}
+
+func (a *arena) children(n int) []*Node {
+	if n > 32 {
+		return make([]*Node, n)
+	}
+	if len(a.kids) < n {
+		a.kids = make([]*Node, n+4*a.batch())
+	}
+	kids := a.kids[:n:n]
+	a.kids = a.kids[n:]
+	return kids
+}
+
+func (a *arena) push(child *Node) { a.stack = append(a.stack, child) }
+
+// pop returns the children that were pushed since the stack had this length.
+func (a *arena) pop(base int) []*Node {
+	kids := a.children(len(a.stack) - base)
+	copy(kids, a.stack[base:])
+	a.stack = a.stack[:base]
+	return kids
+}
+
+// key returns a node like k. Unless k is sensitive it is shared, and its
+// position means nothing.
+func (a *arena) key(k *Node) *Node {
+	shareable := k.flags == 0 && k.props == nil && k.IsString()
+	if known := a.keys[k.text]; shareable && known != nil && known.style == k.style {
+		return known
+	}
+	n := a.node()
+	*n = *k
+	if shareable && len(a.keys) < 1024 {
+		if a.keys == nil {
+			a.keys = make(map[string]*Node)
+		}
+		a.keys[n.text] = n
+	}
+	return n
+}

@@ -1,0 +1,163 @@
+package yamledit
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"sigs.k8s.io/kustomize/kyaml/yaml"
+)
+
+// scalar reads a quoted scalar, or the first line of a plain one, and reports
+// whether one was next.
+func (p *commonParser) scalar(n *Node, inFlow bool) bool {
+	n.kind = Scalar
+	switch c := p.peek(); c {
+	case '"', '\'':
+		return p.quoted(n, c)
+	case '?', ':', ',', '[', ']', '{', '}', '#', '&', '*', '!', '|', '>', '%', '@', '`':
+		return false
+	case '-', '.':
+		if p.at('-') || hasMarker(p.src, p.pos, "...") {
+			return false
+		}
+	}
+	start := p.pos
+	p.pos = plainEnd(p.src, start, inFlow)
+	n.style = plainStyle
+	n.setPlain(p.src[start:p.pos])
+	return p.pos > start
+}
+
+// plainEnd returns where the line's share of a plain scalar ends that goes on at i.
+func plainEnd(s string, i int, inFlow bool) int {
+	for end := i; ; i++ {
+		switch byteAt(s, i) {
+		case 0, '\n':
+			return end
+		case ' ':
+			if byteAt(s, i+1) == '#' {
+				return end
+			}
+			continue
+		case ':':
+			if endsToken(s, i+1) {
+				return end
+			}
+		case ',', '?', '[', ']', '{', '}':
+			if inFlow {
+				return end
+			}
+		}
+		end = i + 1
+	}
+}
+
+// setPlain makes n the plain scalar with this text. The library knows its type,
+// but is asked only where that could be anything other than a string.
+func (n *Node) setPlain(text string) {
+	n.kind, n.typ, n.text = Scalar, stringType, text
+	switch c := byteAt(text, 0); {
+	case '+' <= c && c <= '9', spellsNull(text), spellsBool(text):
+		n.resolve((&yaml.Node{Kind: yaml.ScalarNode, Value: text}).ShortTag())
+	}
+}
+
+// continuePlain reads the further lines of a plain scalar in a collection at indent.
+func (p *commonParser) continuePlain(n *Node, indent int) {
+	for {
+		next := skipWhite(p.src, p.pos)
+		lineStart := p.pos + strings.LastIndexByte(p.src[p.pos:next], '\n') + 1
+		if lineStart == p.pos || next-lineStart <= indent || byteAt(p.src, next) == '#' {
+			break
+		}
+		end := plainEnd(p.src, next, false)
+		if end == next {
+			break
+		}
+		p.pos = end
+	}
+	if p.pos > int(n.end) {
+		n.end = int32(p.pos)
+		n.setPlain(p.fold(p.src[n.start:n.end]))
+	}
+}
+
+func (p *commonParser) quoted(n *Node, quote byte) bool {
+	end := quotedEnd(p.src, p.pos)
+	if end == len(p.src) { // It may not have been closed.
+		return false
+	}
+	raw := p.src[p.pos+1 : end-1]
+	if strings.Contains(raw, "\n---") || strings.Contains(raw, "\n...") {
+		return false
+	}
+	p.pos, n.text = end, p.fold(raw)
+	if quote == '\'' {
+		n.style, n.text = singleStyle, strings.ReplaceAll(n.text, "''", "'")
+		return true
+	}
+	n.style = doubleStyle
+	return n.unescape()
+}
+
+// unescape resolves the escapes in n that YAML shares with Go, and reports
+// whether it has no others.
+func (n *Node) unescape() bool {
+	if !strings.Contains(n.text, `\`) {
+		return true
+	}
+	// In Go these stand for bytes, and in YAML for characters or nothing.
+	for _, escape := range []string{`\x`, `\0`, `\1`, `\2`, `\3`} {
+		if strings.Contains(n.text, escape) {
+			return false
+		}
+	}
+	var err error
+	n.text, err = strconv.Unquote(`"` + n.text + `"`)
+	return err == nil
+}
+
+// fold joins the lines of a plain or quoted scalar, and counts them.
+func (p *commonParser) fold(raw string) string {
+	if !strings.Contains(raw, "\n") {
+		return raw
+	}
+	var b strings.Builder
+	b.Grow(len(raw))
+	for end := strings.IndexByte(raw, '\n'); end >= 0; end = strings.IndexByte(raw, '\n') {
+		b.WriteString(strings.TrimRight(raw[:end], " "))
+		next := skipWhite(raw, end)
+		breaks := strings.Count(raw[end:next], "\n")
+		b.WriteString(cmp.Or(strings.Repeat("\n", breaks-1), " "))
+		p.line += int32(breaks)
+		raw = raw[next:]
+	}
+	b.WriteString(raw)
+	return b.String()
+}
+
+// literal reads a scalar under "|" or "|-", in a collection at indent.
+func (p *commonParser) literal(n *Node, indent int) {
+	start := p.pos
+	scalar := scanBlockScalar(p.src, start, indent)
+	header := p.src[start:scalar.header]
+	p.pos = scalar.header
+	if !p.require((header == "|" || header == "|-") && !p.skipToContent() && p.pos < scalar.end) {
+		return
+	}
+	body := p.src[p.pos+1 : scalar.end]
+	var b strings.Builder
+	b.Grow(len(body))
+	for line := range strings.Lines(body) {
+		b.WriteString(line[min(scalar.indent, len(line)-1):])
+		p.line++
+	}
+	if scalar.finalBreak {
+		b.WriteByte('\n')
+	}
+	p.pos = scalar.end
+	n.kind, n.style, n.text = Scalar, literalStyle, b.String()
+	n.start, n.end = int32(start), int32(scalar.end)
+	n.flags |= sensitive
+}
