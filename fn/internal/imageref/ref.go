@@ -48,14 +48,14 @@ func Split(s string) Ref {
 
 // String returns the reference as it is written in a manifest.
 func (r Ref) String() string {
-	s := r.Name
+	var colon, at string
 	if r.Tag != "" {
-		s += ":" + r.Tag
+		colon = ":"
 	}
 	if r.Digest != "" {
-		s += "@" + r.Digest
+		at = "@"
 	}
-	return s
+	return r.Name + colon + r.Tag + at + r.Digest
 }
 
 // Location returns the normalised host, and the repository's path on it.
@@ -75,6 +75,13 @@ func (r Ref) Location() (host, path string) {
 func (r Ref) Repository() string {
 	host, path := r.Location()
 	return host + "/" + path
+}
+
+// Mirrors reports whether r is named as a copy of original in a mirror would be:
+// the original's path, under some host and prefix.
+func (r Ref) Mirrors(original Ref) bool {
+	_, path := original.Location()
+	return strings.HasSuffix(r.Name, "/"+path)
 }
 
 // EffectiveTag returns the tag that the reference follows, which is none for a

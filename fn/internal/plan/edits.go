@@ -16,6 +16,7 @@ import (
 // policy's, and those of other policies that it leaves alone. Call it once,
 // after the images are resolved.
 func (p *Plan) Edits() []record.Edit {
+	p.fresh = make([]record.Edit, 0, 2*len(p.Images)+1) // a pin and a pull policy each, and a toleration
 	for _, image := range p.Images {
 		if e, ok := image.edit(); ok {
 			p.fresh = append(p.fresh, e)
@@ -25,8 +26,7 @@ func (p *Plan) Edits() []record.Edit {
 		w.planPullPolicies()
 		w.planPodSettings()
 	}
-	written := slices.DeleteFunc(slices.Clone(p.fresh), func(e record.Edit) bool { return e.Value == nil })
-	if slices.ContainsFunc(written, func(e record.Edit) bool { return e.Owner == p.owner() }) {
+	if slices.ContainsFunc(p.fresh, func(e record.Edit) bool { return e.Value != nil && e.Owner == p.owner() }) {
 		p.warnUndeliverable()
 	}
 
@@ -36,7 +36,7 @@ func (p *Plan) Edits() []record.Edit {
 			edits = append(edits, p.withoutMirror(old))
 		}
 	}
-	edits = append(edits, written...)
+	edits = slices.DeleteFunc(append(edits, p.fresh...), func(e record.Edit) bool { return e.Value == nil })
 	if slices.ContainsFunc(edits, func(e record.Edit) bool { return e.Owner != p.owner() }) {
 		slices.SortStableFunc(edits, func(a, b record.Edit) int { return p.rank(a) - p.rank(b) })
 	}

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"slices"
-	"strings"
 
 	"berth.fn/berth/fn/internal/config"
 	"berth.fn/berth/fn/internal/imageref"
@@ -35,7 +34,7 @@ func (i *Image) sourceOf(e record.Edit) imageref.Ref {
 		return imageref.Split(e.Pin.Image)
 	}
 	ref := unmirrored(e)
-	if _, path := i.Authored.Location(); strings.HasSuffix(ref.Name, "/"+path) {
+	if ref.Mirrors(i.Authored) {
 		ref.Name = i.Authored.Name
 	}
 	return ref

@@ -118,10 +118,10 @@ func edited(value *yamledit.Node, changes []*change) *yamledit.Node {
 }
 
 func (r Record) write(editor *fieldpath.Editor, changes []*change) error {
-	lines := make([]line, 0, len(changes))
+	lines := make([]*line, 0, len(changes))
 	for _, c := range changes {
 		if c.Owner != "" {
-			lines = append(lines, c.line)
+			lines = append(lines, &c.line)
 		}
 	}
 	if len(lines) == 0 {

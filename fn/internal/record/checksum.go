@@ -50,7 +50,7 @@ func (l *line) stillOurs() bool {
 	}
 	was := imageref.Split(*l.Was)
 	// In a mirror, a name that was replaced in both values is the authored one still.
-	if _, path := was.Location(); sums[0] != crc(now.Name) && !strings.HasSuffix(now.Name, "/"+path) {
+	if sums[0] != crc(now.Name) && !now.Mirrors(was) {
 		was.Name = now.Name
 	}
 	if sums[1] != crc(now.Tag) {

@@ -55,7 +55,7 @@ type line struct {
 	replaced bool
 }
 
-func encode(h header, lines []line) (string, error) {
+func encode(h header, lines []*line) (string, error) {
 	var b bytes.Buffer // whose String, unlike a Builder's, keeps no spare room alive
 	b.Grow(320 * len(lines))
 	encoder := json.NewEncoder(&b)
@@ -67,8 +67,8 @@ func encode(h header, lines []line) (string, error) {
 		b.WriteString(version + " ")
 		err = encoder.Encode(h)
 	}
-	for i := range lines {
-		err = errors.Join(err, encoder.Encode(&lines[i]))
+	for _, l := range lines {
+		err = errors.Join(err, encoder.Encode(l))
 	}
 	return b.String(), err
 }
@@ -92,18 +92,18 @@ func decode(text string) (h header, lines []line, err error) {
 		}
 	}
 	number := 1
+	lines = make([]line, 0, min(strings.Count(rest, "\n"), 16))
 	for text := range strings.Lines(rest) {
 		number++
 		if strings.TrimSpace(text) == "" {
 			continue
 		}
-		var l line
-		if err := l.read(text); err != nil {
+		lines = append(lines, line{})
+		if err := lines[len(lines)-1].read(text); err != nil {
 			return h, nil, damaged(number, err)
 		}
-		lines = append(lines, l)
 	}
-	if lines == nil {
+	if len(lines) == 0 {
 		return h, nil, damaged(2, errors.New("it is missing"))
 	}
 	return h, lines, nil

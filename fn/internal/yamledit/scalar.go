@@ -146,6 +146,9 @@ func spell(n *Node, like style, inFlow bool) string {
 func quote(s string) string { return `"` + escape(s) + `"` }
 
 func escape(s string) string {
+	if allPrintable(s) && !strings.Contains(s, `"`) && !strings.Contains(s, `\`) {
+		return s
+	}
 	var b strings.Builder
 	b.Grow(len(s))
 	for _, r := range s {

@@ -4,6 +4,9 @@ import "strings"
 
 func isBlank(c byte) bool { return c == ' ' || c == '\t' }
 
+// isPlainASCII is the quick test that most bytes of a text pass.
+func isPlainASCII(c byte) bool { return ' ' <= c && c <= '~' }
+
 // byteAt returns s[i], or 0 outside s.
 func byteAt(s string, i int) byte {
 	if i < 0 || i >= len(s) {
@@ -55,7 +58,7 @@ func hasBreak(s string) bool { return lineEnd(s, 0) < len(s) }
 
 // lineEnd returns the first position from i on at which a line ends.
 func lineEnd(s string, i int) int {
-	for i < len(s) && breakAt(s, i) == 0 {
+	for i < len(s) && (isPlainASCII(s[i]) || breakAt(s, i) == 0) {
 		i++
 	}
 	return i
@@ -69,7 +72,7 @@ func nextLine(s string, i int) int {
 
 // lineStart returns the start of the line that holds i.
 func lineStart(s string, i int) int {
-	for i > 0 && breakBefore(s, i) == 0 {
+	for i > 0 && (isPlainASCII(s[i-1]) || breakBefore(s, i) == 0) {
 		i--
 	}
 	return i
