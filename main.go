@@ -16,7 +16,7 @@ import (
 
 func main() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		limitGarbage(230 << 20)
+		paceCollector()
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal winds the run down, and a second one kills it.
@@ -24,15 +24,30 @@ func main() {
 	os.Exit(cli.Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
-// limitGarbage keeps the process within so many bytes until its live heap needs
-// more, and from there lets the limit grow two and a half times as fast as that
-// heap. It calls itself after each collection.
+// The garbage collector rests until the heap has reached quietHeap. From there
+// the process stays within smallProcess for as long as its live heap allows.
+const (
+	quietHeap    = 32 << 20
+	smallProcess = 230 << 20
+)
+
+// paceCollector spares a small run all collections, and a large one half its memory.
+func paceCollector() {
+	debug.SetGCPercent(100 * quietHeap / (4 << 20)) // At 100 the runtime lets 4 MiB pass.
+	afterCollection(limitGarbage)
+}
+
+// limitGarbage sets a memory limit that grows two and a half times as fast as
+// the live heap, now and after each collection.
 //
 // The parsed input lives to the end of a run. By default as much garbage again
 // would pile up beside it, and a lower GOGC marks the growing tree over and over.
-func limitGarbage(atLeast int64) {
+func limitGarbage() {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetMemoryLimit(max(atLeast, int64(live[0].Value.Uint64())*5/2-atLeast*2/3))
-	runtime.AddCleanup(new(*byte), limitGarbage, atLeast)
+	debug.SetGCPercent(100)
+	debug.SetMemoryLimit(max(smallProcess, int64(live[0].Value.Uint64())*5/2-smallProcess*2/3))
+	afterCollection(limitGarbage)
 }
+
+func afterCollection(do func()) { runtime.AddCleanup(new(*byte), func(do func()) { do() }, do) }
