@@ -17,10 +17,10 @@ import (
 //go:embed catalog/*.yaml
 var catalogFiles embed.FS
 
-// catalog is what berth knows unasked. Kinds and Embedded have the schema of
-// the policy's fields of those names.
+// catalog is what berth knows unasked. In its files, kinds and embedded have the
+// schema of the policy's fields of those names.
 type catalog struct {
-	Kinds     []config.Kind     `json:"kinds"`
+	kinds     []catalogKind
 	Embedded  []config.Embedded `json:"embedded"`
 	Operators []operator        `json:"operators"`
 }
@@ -37,7 +37,13 @@ type operator struct {
 	Implicit string `json:"implicit"`
 }
 
-// builtin panics only if the embedded files are broken, which every test notices.
+// catalogKind is an entry of the catalog's kinds. Decoding them all would be a
+// good part of a small run, so each waits until a resource may need it.
+type catalogKind struct {
+	group, kind string
+	decoded     func() *config.Kind
+}
+
 var builtin = sync.OnceValue(func() *catalog {
 	var all catalog
 	names, _ := fs.Glob(catalogFiles, "catalog/*.yaml")
@@ -47,25 +53,49 @@ var builtin = sync.OnceValue(func() *catalog {
 		if err != nil {
 			panic(fmt.Sprintf("%s: %v", name, err))
 		}
-		var c catalog
-		strict.Decode(stream.Docs()[0], &c, func(field, format string, args ...any) {
-			panic(fmt.Sprintf("%s: %s: %s", name, field, fmt.Sprintf(format, args...)))
-		})
-		all.Kinds = append(all.Kinds, c.Kinds...)
-		all.Embedded = append(all.Embedded, c.Embedded...)
-		all.Operators = append(all.Operators, c.Operators...)
+		file := stream.Docs()[0]
+		for _, n := range file.Get("kinds").Items() {
+			decoded := sync.OnceValue(func() *config.Kind { return mustDecode[config.Kind](name, n) })
+			all.kinds = append(all.kinds, catalogKind{n.Get("group").Text(), n.Get("kind").Text(), decoded})
+		}
+		rest := mustDecode[catalog](name, file.With("kinds", nil))
+		all.Embedded = append(all.Embedded, rest.Embedded...)
+		all.Operators = append(all.Operators, rest.Operators...)
 	}
 	return &all
 })
 
-// describing returns the entries for a resource's kind.
-func describing(r *resource.Resource, kinds []config.Kind) []*config.Kind {
+// mustDecode panics only if the embedded files are broken, which the tests notice.
+func mustDecode[T any](file string, n *yamledit.Node) *T {
+	var value T
+	strict.Decode(n, &value, func(field, format string, args ...any) {
+		panic(fmt.Sprintf("%s:%d: %s: %s", file, n.Line(), field, fmt.Sprintf(format, args...)))
+	})
+	return &value
+}
+
+// describing returns the catalog's entries for a resource's kind.
+func (c *catalog) describing(r *resource.Resource) []*config.Kind {
 	var found []*config.Kind
-	for i := range kinds {
-		k := &kinds[i]
-		if imageref.Glob(k.Kind, r.Kind) && imageref.Glob(k.Group, r.Group) && (k.Versions == nil || slices.Contains(k.Versions, r.Version)) {
-			found = append(found, k)
+	for _, k := range c.kinds {
+		if imageref.Glob(k.kind, r.Kind) && imageref.Glob(k.group, r.Group) && describes(k.decoded(), r) {
+			found = append(found, k.decoded())
 		}
 	}
 	return found
+}
+
+// describing returns the policy's entries for a resource's kind.
+func (f *Finder) describing(r *resource.Resource) []*config.Kind {
+	var found []*config.Kind
+	for i := range f.kinds {
+		if describes(&f.kinds[i], r) {
+			found = append(found, &f.kinds[i])
+		}
+	}
+	return found
+}
+
+func describes(k *config.Kind, r *resource.Resource) bool {
+	return imageref.Glob(k.Kind, r.Kind) && imageref.Glob(k.Group, r.Group) && (k.Versions == nil || slices.Contains(k.Versions, r.Version))
 }

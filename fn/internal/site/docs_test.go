@@ -61,7 +61,8 @@ func catalogTables() string {
 	var rows []row
 	var opaque []string
 	kinds := map[row][]string{}
-	for _, k := range builtin().Kinds {
+	for _, entry := range builtin().kinds {
+		k := *entry.decoded()
 		if k.Opaque {
 			opaque = append(opaque, code(strings.TrimPrefix(k.Group+"/"+k.Kind, "/")))
 			continue

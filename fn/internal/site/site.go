@@ -141,10 +141,10 @@ func (f *Finder) Find(r *resource.Resource) []*Workload {
 }
 
 func (f *Finder) find(r *resource.Resource, at *fieldpath.Path, n nesting) []*Workload {
-	w := &Workload{Resource: r, At: at, Kinds: describing(r, f.kinds)}
+	w := &Workload{Resource: r, At: at, Kinds: f.describing(r)}
 	s := search{Workload: w, finder: f, nesting: n}
 	if w.Kinds == nil {
-		w.Kinds = describing(r, builtin().Kinds)
+		w.Kinds = builtin().describing(r)
 		s.inCatalog = w.Kinds != nil
 	}
 	s.run()
