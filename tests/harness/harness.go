@@ -26,6 +26,7 @@ func Root() string {
 func Build(pkg, output string) error {
 	cmd := exec.Command("go", "build", "-o", output, pkg)
 	cmd.Dir = Root()
+	cmd.Env = append(cmd.Environ(), "CGO_ENABLED=0") // as in a release
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("go build %s: %w\n%s", pkg, err, out)
 	}
