@@ -31,14 +31,14 @@ const (
 	smallProcess = 230 << 20
 )
 
-// paceCollector spares a small run all collections, and a large one half its memory.
+// paceCollector spares a small run its collections, and a large one some memory.
 func paceCollector() {
 	debug.SetGCPercent(100 * quietHeap / (4 << 20)) // At 100 the runtime lets 4 MiB pass.
 	afterCollection(limitGarbage)
 }
 
-// limitGarbage sets a memory limit that grows two and a half times as fast as
-// the live heap, now and after each collection.
+// limitGarbage sets a memory limit that follows the live heap, now and after
+// each collection.
 //
 // The parsed input lives to the end of a run. By default as much garbage again
 // would pile up beside it, and a lower GOGC marks the growing tree over and over.
@@ -46,7 +46,7 @@ func limitGarbage() {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	debug.SetGCPercent(100)
-	debug.SetMemoryLimit(max(smallProcess, int64(live[0].Value.Uint64())*5/2-smallProcess*2/3))
+	debug.SetMemoryLimit(max(smallProcess, int64(live[0].Value.Uint64())*7/4))
 	afterCollection(limitGarbage)
 }
 
