@@ -23,6 +23,18 @@ func TestTagged(t *testing.T) {
 	}
 }
 
+func TestMirrors(t *testing.T) {
+	for name, want := range map[string]bool{
+		"mirror.example/hub/library/nginx": true,
+		"mirror.example/nginx":             false,
+		"mirror.example/my-library/nginx":  false,
+	} {
+		if got := Split(name).Mirrors(Split("nginx:1.27")); got != want {
+			t.Errorf("%s mirrors nginx: %t, want %t", name, got, want)
+		}
+	}
+}
+
 func TestIsPlaceholder(t *testing.T) {
 	for _, s := range []string{"", " ", "auto", "$(x)", "r/${x}:1", "{{ x }}", "<x>", "ko://a/b"} {
 		if !IsPlaceholder(s) {

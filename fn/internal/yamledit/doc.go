@@ -7,6 +7,9 @@
 // new lines follow the indentation and line ends around them. Rendering the
 // opposite change later gives the original bytes back.
 //
+// JSON and common YAML have quick parsers here. kyaml's reads all other YAML,
+// and words the syntax errors.
+//
 // # Aliases
 //
 // Trees hold no aliases or merge keys, only the values that they stand for, so

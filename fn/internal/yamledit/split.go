@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// pieceSize is how much text the YAML parser gets at a time. Its tree is
-	// twenty times the size of the text, and is dropped after each piece.
+	// pieceSize is how much text is parsed at a time. A piece with uncommon syntax
+	// goes to the library, whose tree is twenty times its size until it is dropped.
 	pieceSize = 32 << 10
 	// largePiece is the size from which pieces are parsed one at a time.
 	largePiece = 1 << 20

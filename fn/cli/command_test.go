@@ -1,0 +1,32 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/spf13/cobra"
+)
+
+func TestProgress(t *testing.T) {
+	for _, tc := range []struct {
+		name  string
+		start time.Time
+		want  string
+	}{
+		{"a quick run shows none", time.Now().Add(time.Hour), ""},
+		{"a long run clears its line at the end", time.Now().Add(-time.Hour), "\r\x1b[KLooking up images: 1 of 2\r\x1b[K"},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			var stderr strings.Builder
+			c := &command{Command: new(cobra.Command)}
+			c.SetErr(&stderr)
+			progress := c.progress(tc.start)
+			progress(1, 2)
+			progress(2, 2)
+			if stderr.String() != tc.want {
+				t.Errorf("got %q, want %q", stderr.String(), tc.want)
+			}
+		})
+	}
+}
