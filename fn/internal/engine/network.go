@@ -1,12 +1,9 @@
 package engine
 
 import (
-	"bytes"
 	"context"
-	"encoding/base64"
-	"slices"
+	"strings"
 
-	"berth.fn/berth/fn/internal/fieldpath"
 	"berth.fn/berth/fn/internal/imageref"
 	"berth.fn/berth/fn/internal/plan"
 	"berth.fn/berth/fn/internal/registry"
@@ -14,7 +11,7 @@ import (
 )
 
 func (r *run) newClient() *registry.Client {
-	options := registry.Options{UserAgent: "berth", Progress: r.Progress}
+	options := registry.Options{UserAgent: "berth", Timeout: r.spec.Timeout.Duration, Progress: r.Progress}
 	for _, h := range r.spec.Registries {
 		host := registry.Host{Name: h.Host, CABundle: h.CABundle, Insecure: h.Insecure}
 		if h.Concurrency != nil {
@@ -25,38 +22,49 @@ func (r *run) newClient() *registry.Client {
 	return registry.New(options)
 }
 
-// pullSecrets returns the Docker configs in the Secrets that an image's pod
-// names, as far as they are among the items.
-func (r *run) pullSecrets(image *plan.Image) [][]byte {
-	var configs [][]byte
-	for _, name := range image.PullSecrets() {
-		namespace := image.Place().Resource.EffectiveNamespace()
-		for _, secret := range r.planner.Named("Secret", name) {
-			if secret.Group != "" || secret.EffectiveNamespace() != namespace {
-				continue
-			}
-			for _, key := range []string{".dockerconfigjson", ".dockercfg"} {
-				config := []byte(fieldpath.Text(secret.Node.Get("stringData").Get(key)))
-				if len(config) == 0 {
-					// What does not decode is encrypted or a template, and of no use here.
-					config, _ = base64.StdEncoding.DecodeString(fieldpath.Text(secret.Node.Get("data").Get(key)))
-				}
-				if len(config) > 0 {
-					configs = mergeSecrets(configs, [][]byte{config})
-				}
-			}
-		}
-	}
-	return configs
+// request returns the look-up of a tag or digest for an image under some name.
+func (r *run) request(image *plan.Image, name imageref.Ref, reference, platform string) registry.Request {
+	secrets, _ := r.pullSecrets(image)
+	return registry.Request{Repository: r.spec.Registries.ResolveFrom(name), Reference: reference, Platform: platform, Secrets: secrets}
 }
 
-func mergeSecrets(secrets, more [][]byte) [][]byte {
-	for _, secret := range more {
-		if !slices.ContainsFunc(secrets, func(s []byte) bool { return bytes.Equal(s, secret) }) {
-			secrets = append(secrets, secret)
-		}
+// whyNotResolved words a failed look-up, with what the registry's client cannot know.
+func (r *run) whyNotResolved(image *plan.Image, err *registry.Error) string {
+	why := "cannot be looked up"
+	if from := r.spec.Registries.ResolveFrom(image.Target); from != image.Target.Repository() {
+		why += " at " + from + ", as resolveFrom asks"
 	}
-	return secrets
+	if _, unused := r.pullSecrets(image); unused != nil && err.Reason == registry.Unauthorized {
+		why += " (" + strings.Join(unused, ", ") + ")"
+	}
+	return why + ": " + err.Error()
+}
+
+// batch gathers one request for each key, with the secrets of all who ask.
+type batch[K comparable] struct {
+	positions map[K]int
+	requests  []registry.Request
+}
+
+func (b *batch[K]) add(key K, request registry.Request) {
+	if i, ok := b.positions[key]; ok {
+		b.requests[i].Secrets = mergeSecrets(b.requests[i].Secrets, request.Secrets)
+		return
+	}
+	if b.positions == nil {
+		b.positions = map[K]int{}
+	}
+	b.positions[key] = len(b.requests)
+	b.requests = append(b.requests, request)
+}
+
+func (b *batch[K]) resolve(ctx context.Context, client *registry.Client) map[K]registry.Result {
+	results := client.Resolve(ctx, b.requests)
+	answers := make(map[K]registry.Result, len(results))
+	for key, i := range b.positions {
+		answers[key] = results[i]
+	}
+	return answers
 }
 
 // checkRemote reports the digests that the cluster would not be able to pull.

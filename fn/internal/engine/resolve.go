@@ -11,7 +11,6 @@ import (
 	"berth.fn/berth/fn/internal/lock"
 	"berth.fn/berth/fn/internal/plan"
 	"berth.fn/berth/fn/internal/record"
-	"berth.fn/berth/fn/internal/registry"
 	"berth.fn/berth/fn/internal/report"
 )
 
@@ -46,7 +45,7 @@ func (r *run) resolve(ctx context.Context) []*pin {
 	for _, p := range pending {
 		switch answer := answers[p.Pin]; {
 		case answer.Err != nil:
-			r.fail(p, report.Reason(answer.Err.Reason), "cannot be looked up: "+answer.Err.Error())
+			r.fail(p, report.Reason(answer.Err.Reason), r.whyNotResolved(p.Image, answer.Err))
 		case p.unlocked:
 			r.refuse(p, report.NotLocked, r.notInLock())
 		default:
@@ -159,43 +158,6 @@ func (p *pin) name() imageref.Ref {
 		return p.Authored
 	}
 	return imageref.Ref{Name: p.Target.Name, Tag: p.Target.Tag}
-}
-
-// request returns the look-up of a tag or digest for an image under some name.
-func (r *run) request(image *plan.Image, name imageref.Ref, reference, platform string) registry.Request {
-	return registry.Request{
-		Repository: r.spec.Registries.ResolveFrom(name),
-		Reference:  reference,
-		Platform:   platform,
-		Secrets:    r.pullSecrets(image),
-	}
-}
-
-// batch gathers one request for each key, with the secrets of all who ask.
-type batch[K comparable] struct {
-	positions map[K]int
-	requests  []registry.Request
-}
-
-func (b *batch[K]) add(key K, request registry.Request) {
-	if i, ok := b.positions[key]; ok {
-		b.requests[i].Secrets = mergeSecrets(b.requests[i].Secrets, request.Secrets)
-		return
-	}
-	if b.positions == nil {
-		b.positions = map[K]int{}
-	}
-	b.positions[key] = len(b.requests)
-	b.requests = append(b.requests, request)
-}
-
-func (b *batch[K]) resolve(ctx context.Context, client *registry.Client) map[K]registry.Result {
-	results := client.Resolve(ctx, b.requests)
-	answers := make(map[K]registry.Result, len(results))
-	for key, i := range b.positions {
-		answers[key] = results[i]
-	}
-	return answers
 }
 
 // updateLock notes what has moved, once the new digests have been verified.

@@ -2,18 +2,26 @@ package registry
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
+	"fmt"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/google/go-containerregistry/pkg/authn"
-	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 )
 
-// errRefused means that one set of credentials did not get in.
-var errRefused = errors.New("refused")
+var (
+	// errRefused means that one set of credentials did not get in.
+	errRefused = errors.New("refused")
+	// errUnknownLogin is a token service's 401.
+	errUnknownLogin = fmt.Errorf("login %w", errRefused)
+)
+
+func isRefusal(rep *reply, err error) bool {
+	return errors.Is(err, errRefused) || err == nil && rep.refused()
+}
 
 // send makes a call to the registry with the first credentials that it accepts.
 // None are sent, and no helper is run, unless the registry asks for them.
@@ -30,11 +38,12 @@ func (r *Repository) send(ctx context.Context, c call) (*reply, error) {
 			return rep, err
 		}
 		if challenge = rep.ownChallenge(); challenge == nil {
-			return nil, r.unauthorized([]string{"it offers no supported way to log in"})
+			return nil, r.unauthorized([]string{"it offers no supported way to log in"}, rep.status == http.StatusForbidden)
 		}
 	}
 
 	var attempts []string
+	forbidden := false
 	note := func(s string) {
 		if !slices.Contains(attempts, s) {
 			attempts = append(attempts, s)
@@ -46,7 +55,8 @@ func (r *Repository) send(ctx context.Context, c call) (*reply, error) {
 			continue
 		}
 		rep, err := r.sendAs(ctx, cred.auth, challenge, c, u)
-		if errors.Is(err, errRefused) || err == nil && rep.refused() {
+		if isRefusal(rep, err) {
+			forbidden = forbidden || err == nil && rep.status == http.StatusForbidden
 			note(cred.refusal(len(attempts) == 0))
 			continue
 		}
@@ -55,20 +65,7 @@ func (r *Repository) send(ctx context.Context, c call) (*reply, error) {
 		}
 		return rep, err
 	}
-	return nil, r.unauthorized(attempts)
-}
-
-func (r *Repository) sendAs(ctx context.Context, auth authn.AuthConfig, challenge *transport.Challenge, c call, u *url.URL) (*reply, error) {
-	switch {
-	case auth.RegistryToken != "":
-		return r.host.fetch(ctx, c, u, "Bearer "+auth.RegistryToken)
-	case challenge.Scheme == bearer:
-		return r.sendWithToken(ctx, auth, challenge, c, u)
-	case auth.Username != "" || auth.Password != "":
-		return r.host.fetch(ctx, c, u, "Basic "+base64.StdEncoding.EncodeToString([]byte(auth.Username+":"+auth.Password)))
-	default:
-		return r.host.fetch(ctx, c, u, "")
-	}
+	return nil, r.unauthorized(attempts, forbidden)
 }
 
 // fetch makes a call with retries. If it is redirected to another registry that
@@ -97,11 +94,12 @@ func (h *host) fetch(ctx context.Context, c call, u *url.URL, authorization stri
 	return rep, err
 }
 
-func (r *Repository) unauthorized(attempts []string) *Error {
+func (r *Repository) unauthorized(attempts []string, forbidden bool) *Error {
 	return &Error{
 		Reason: Unauthorized,
 		cause:  r.host.Name + " refused access: the repository may not exist or may need credentials" + parenthesize(attempts),
 		remedy: "check its name, then run `docker login " + r.host.Name + "`, set DOCKER_AUTH_CONFIG, " +
 			"or include a pull Secret that the workload names",
+		forbidden: forbidden,
 	}
 }

@@ -27,6 +27,9 @@ type Host struct {
 type Options struct {
 	Hosts     []Host
 	UserAgent string
+	// Timeout is the time that the caller allows for all its work. One reply may
+	// take a quarter of it, or 15 s if that is more.
+	Timeout time.Duration
 	// Progress, if not nil, is called by Resolve after each distinct look-up.
 	// One Resolve never overlaps its calls.
 	Progress func(done, total int)
@@ -98,6 +101,6 @@ func (c *Client) host(name string) *host {
 		}
 	}
 	settings.Name = name
-	c.hosts[name] = newHost(settings, c.opts.UserAgent, c.system)
+	c.hosts[name] = newHost(settings, c.opts, c.system)
 	return c.hosts[name]
 }

@@ -10,6 +10,7 @@
 // A request passes through these layers:
 //
 //	auth.go      tries each source of credentials in turn
+//	login.go     keeps a wrong password from being sent for every image
 //	token.go     gets bearer tokens, for many repositories at once if it can
 //	retry.go     rides out outages, and gives up on a dead host once for all
 //	throttle.go  bounds the requests in flight and obeys Retry-After

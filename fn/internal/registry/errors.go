@@ -25,6 +25,7 @@ type Error struct {
 	Reason Reason
 
 	cause, remedy string
+	forbidden     bool // whether a 403 was among the refusals
 }
 
 func (e *Error) Error() string { return e.cause + "; " + e.remedy }
@@ -64,8 +65,22 @@ func (h *host) invalid(what string) *Error {
 	}
 }
 
+// badRealm reports a token service that must not or cannot be asked.
+func (h *host) badRealm(what string) *Error {
+	return &Error{
+		Reason: InvalidResponse,
+		cause:  h.Name + " sent a challenge that names " + what,
+		remedy: "have its operator correct the address of the token service, which comes from the registry's realm or external URL",
+	}
+}
+
+// unexpected reports a status from a host that has shown itself to be a registry.
 func (h *host) unexpected(status int) *Error {
-	return h.invalid(fmt.Sprintf("the unexpected status %d", status))
+	return &Error{
+		Reason: InvalidResponse,
+		cause:  fmt.Sprintf("%s sent the unexpected status %d", h.Name, status),
+		remedy: "pull the image with `docker` or `crane` to read the registry's reason, such as a quota, a scanning policy or a name that it does not allow",
+	}
 }
 
 func parenthesize(notes []string) string {

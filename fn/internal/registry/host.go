@@ -1,11 +1,11 @@
 package registry
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
@@ -14,9 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
-	"golang.org/x/net/http/httpproxy"
 )
 
 const (
@@ -33,6 +31,10 @@ type host struct {
 	Host
 	address   string // what is dialled
 	userAgent string
+	// replyTimeout takes the place of attemptTimeout once a service has answered.
+	// A cache may have to fetch an image before it replies.
+	replyTimeout time.Duration
+
 	system    system
 	transport *http.Transport
 	broken    *Error // why the settings cannot be used, if so
@@ -40,9 +42,9 @@ type host struct {
 	throttle               *throttle
 	registry, tokenService service
 
-	handshake    memo[struct{}, handshake]
-	tokens       memo[tokenKey, string]
-	sharingWorks memo[authn.AuthConfig, bool]
+	handshake               memo[struct{}, handshake]
+	tokens                  memo[tokenKey, string]
+	passwords, sharedTokens trials
 }
 
 // handshake is what the one ping of a host finds out.
@@ -51,16 +53,17 @@ type handshake struct {
 	challenge *transport.Challenge // nil if the registry asked for nothing
 }
 
-func newHost(settings Host, userAgent string, sys system) *host {
+func newHost(settings Host, opts Options, sys system) *host {
 	if settings.Concurrency <= 0 {
 		settings.Concurrency = defaultConcurrency
 	}
 	h := &host{
-		Host:      settings,
-		address:   settings.Name,
-		userAgent: userAgent,
-		system:    sys,
-		throttle:  newThrottle(settings.Concurrency),
+		Host:         settings,
+		address:      settings.Name,
+		userAgent:    opts.UserAgent,
+		replyTimeout: max(attemptTimeout, opts.Timeout/4),
+		system:       sys,
+		throttle:     newThrottle(settings.Concurrency),
 	}
 	if h.Name == dockerHub {
 		h.address = dockerHubAddress
@@ -101,6 +104,8 @@ func (h *host) trustBundle() {
 	h.transport.TLSClientConfig = &tls.Config{RootCAs: roots}
 }
 
+var pingCall = call{method: http.MethodGet, path: "/v2/", limit: maxManifestSize}
+
 // ping greets the registry, once for all callers.
 func (h *host) ping(ctx context.Context) (handshake, error) {
 	if h.broken != nil {
@@ -116,7 +121,7 @@ func (h *host) ping(ctx context.Context) (handshake, error) {
 			return handshake{}, err
 		}
 		if rep.status != http.StatusOK && !rep.refused() {
-			return handshake{}, h.unexpected(rep.status)
+			return handshake{}, h.invalid(fmt.Sprintf("the unexpected status %d", rep.status))
 		}
 		challenge := rep.ownChallenge()
 		if challenge != nil {
@@ -129,15 +134,14 @@ func (h *host) ping(ctx context.Context) (handshake, error) {
 // negotiate pings over HTTPS, and then over plain HTTP if that is allowed and
 // HTTPS is not on offer. A bad certificate shows that it is.
 func (h *host) negotiate(ctx context.Context) (scheme string, rep *reply, err error) {
-	ping := call{method: http.MethodGet, path: "/v2/", limit: maxManifestSize}
-	rep, tlsErr := h.follow(ctx, ping, h.url("https", ping))
-	plain := h.url("http", ping)
+	rep, tlsErr := h.follow(ctx, pingCall, h.url("https", pingCall))
+	plain := h.url("http", pingCall)
 	if tlsErr == nil || !h.allows(plain) || isA[*tls.CertificateVerificationError](tlsErr) || isA[*Error](tlsErr) {
 		return "https", rep, tlsErr
 	}
-	rep, err = h.follow(ctx, ping, plain)
+	rep, err = h.follow(ctx, pingCall, plain)
 	// A TLS server answers plain HTTP with a 400, or hangs up.
-	noTLS := isA[tls.RecordHeaderError](tlsErr) || errors.Is(tlsErr, syscall.ECONNREFUSED) || errors.Is(tlsErr, errTunnel)
+	noTLS := isA[tls.RecordHeaderError](tlsErr) || errors.Is(tlsErr, syscall.ECONNREFUSED) || isA[*proxyError](tlsErr)
 	if !noTLS && (err != nil || rep.status == http.StatusBadRequest) {
 		return "https", nil, tlsErr
 	}
@@ -162,27 +166,6 @@ func (h *host) dial(ctx context.Context, network, address string) (net.Conn, err
 		address = net.JoinHostPort("localhost", port)
 	}
 	return h.system.dial(ctx, network, address)
-}
-
-// proxyFrom is http.ProxyFromEnvironment, except that it exempts *.localhost.
-func proxyFrom(getenv func(string) string) func(*http.Request) (*url.URL, error) {
-	variable := func(name string) string {
-		return cmp.Or(getenv(name), getenv(strings.ToLower(name)))
-	}
-	config := httpproxy.Config{
-		HTTPProxy:  variable("HTTP_PROXY"),
-		HTTPSProxy: variable("HTTPS_PROXY"),
-		NoProxy:    variable("NO_PROXY") + ",.localhost",
-	}
-	proxy := config.ProxyFunc()
-	return func(req *http.Request) (*url.URL, error) { return proxy(req.URL) }
-}
-
-func checkTunnel(_ context.Context, _ *url.URL, _ *http.Request, resp *http.Response) error {
-	if resp.StatusCode != http.StatusOK {
-		return errTunnel
-	}
-	return nil
 }
 
 // canonicalHost gives each registry one spelling.

@@ -2,10 +2,10 @@ package registry
 
 import (
 	"io"
-	"net"
 	"net/http"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"berth.fn/berth/tests/testregistry"
 )
@@ -87,52 +87,6 @@ func TestDockerHub(t *testing.T) {
 	wantDigest(t, resolve(t, c, "docker.io/library/nginx", "v1", login("https://index.docker.io/v1/", password)), want)
 }
 
-func TestProxy(t *testing.T) {
-	reg := start(t, testregistry.Options{TLS: true})
-	want := reg.Push("app:v1", 1)
-	proxy := "http://" + serve(t, func(w http.ResponseWriter, r *http.Request) {
-		if r.Method != http.MethodConnect || r.Host != "registry.test:443" {
-			t.Errorf("the proxy got %s %s", r.Method, r.Host)
-			return
-		}
-		upstream, err := new(net.Dialer).DialContext(r.Context(), "tcp", reg.Host())
-		if err != nil {
-			t.Error(err)
-			return
-		}
-		defer func() { _ = upstream.Close() }()
-		conn, _, err := http.NewResponseController(w).Hijack()
-		if err != nil {
-			t.Error(err)
-			return
-		}
-		defer func() { _ = conn.Close() }()
-		_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\n")
-		go func() { _, _ = io.Copy(conn, upstream) }()
-		_, _ = io.Copy(upstream, conn)
-	})
-	trust := Host{Name: "registry.test", CABundle: reg.CA()}
-	for _, variable := range []string{"HTTPS_PROXY", "https_proxy"} {
-		c := machine{env: map[string]string{variable: proxy}}.client(t, trust)
-		wantDigest(t, resolve(t, c, "registry.test/app", "v1"), want)
-	}
-
-	unused := "http://" + serve(t, func(http.ResponseWriter, *http.Request) { t.Error("the proxy was used") })
-	plain := start(t, testregistry.Options{OnDemand: true})
-	c := machine{
-		env:    map[string]string{"HTTPS_PROXY": unused, "HTTP_PROXY": unused, "NO_PROXY": ".test"},
-		routes: map[string]string{"registry.test:443": reg.Host(), "localhost:5000": plain.Host()},
-	}.client(t, trust)
-	wantDigest(t, resolve(t, c, "registry.test/app", "v1"), want)
-	wantDigest(t, resolve(t, c, "kind.localhost:5000/app", "v1"), want)
-}
-
-func TestProxyRefuses(t *testing.T) {
-	proxy := serve(t, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusProxyAuthRequired) })
-	c := machine{env: map[string]string{"HTTPS_PROXY": "http://" + username + ":" + password + "@" + proxy}}.client(t)
-	wantError(t, resolve(t, c, "registry.test/app", "v1").Err, Unreachable, "the proxy did not let")
-}
-
 func redirectTo(base string) interceptor {
 	return func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 		http.Redirect(w, r, base+r.URL.RequestURI(), http.StatusTemporaryRedirect)
@@ -185,4 +139,16 @@ func TestRefusedRedirects(t *testing.T) {
 		c := machine{routes: map[string]string{"registry.test:443": reg.Host()}}.client(t, Host{Name: "registry.test", CABundle: reg.CA(), Insecure: true})
 		wantError(t, resolve(t, c, "registry.test/app", "v1").Err, InvalidResponse, want)
 	}
+}
+
+func TestErrorsNameTheServerThatFailed(t *testing.T) {
+	handler := handlerOf(t, testregistry.Options{})
+	synctest.Test(t, func(t *testing.T) {
+		c := simulate(t, map[string]http.Handler{
+			"redirecting.test": on("/manifests/", redirectTo("http://dead.test"))(handler),
+			"guarded.test":     on("/", challenge(`Bearer realm="http://dead.test/"`))(handler),
+		})
+		wantError(t, resolve(t, c, "redirecting.test/app", "v1").Err, Unreachable, "the server to which redirecting.test redirects", "storage")
+		wantError(t, resolve(t, c, "guarded.test/app", "v1").Err, Unreachable, "the token service of guarded.test", "realm")
+	})
 }

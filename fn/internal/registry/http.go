@@ -3,6 +3,7 @@ package registry
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -10,6 +11,7 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+	"time"
 )
 
 const (
@@ -17,6 +19,9 @@ const (
 	// maxDiscard is how much of an unwanted body is read to keep its connection.
 	maxDiscard = 64 << 10
 )
+
+// errRedirected is joined to the error of a server that a redirect led to.
+var errRedirected = errors.New("after a redirect")
 
 // call is an HTTP request that can be made more than once.
 type call struct {
@@ -32,9 +37,10 @@ type call struct {
 type reply struct {
 	status  int
 	header  http.Header
-	body    []byte   // of a 200 only
-	url     *url.URL // where it came from
-	foreign bool     // whether a redirect led to another server
+	body    []byte    // of a 200 only
+	url     *url.URL  // where it came from
+	foreign bool      // whether a redirect led to another server
+	asked   time.Time // when the request went out, after any waiting
 
 	// attempts says what went wrong with credentials before this reply.
 	attempts []string
@@ -53,13 +59,15 @@ func (r *reply) mediaType() string {
 // first server. http.Client is laxer: it passes them to subdomains and to other
 // ports, and repeats a POST, refresh token and all, to anyone.
 func (h *host) follow(ctx context.Context, c call, u *url.URL) (*reply, error) {
-	foreign := false
+	foreign, asked := false, time.Now()
 	for range maxRedirects {
 		rep, err := h.roundTrip(ctx, c, u)
-		if err != nil {
+		if err != nil && foreign {
+			return nil, errors.Join(errRedirected, err)
+		} else if err != nil {
 			return nil, err
 		}
-		rep.foreign = foreign
+		rep.foreign, rep.asked = foreign, asked
 		location := rep.header.Get("Location")
 		if rep.status/100 != 3 || location == "" {
 			return rep, nil
@@ -111,6 +119,9 @@ func (h *host) roundTrip(ctx context.Context, c call, u *url.URL) (*reply, error
 	defer func() { _ = resp.Body.Close() }()
 
 	rep := &reply{status: resp.StatusCode, header: resp.Header, url: u}
+	if rep.status == http.StatusProxyAuthRequired {
+		return nil, &proxyError{*rep}
+	}
 	if rep.status != http.StatusOK {
 		_, _ = io.CopyN(io.Discard, resp.Body, maxDiscard)
 		return rep, nil

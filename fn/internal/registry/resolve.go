@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"net/http"
 	"slices"
 	"sync"
@@ -153,13 +154,14 @@ func (l *lookup) run(ctx context.Context) Result {
 // a pull, and by GET only if the answer to that is of no use.
 func (r *Repository) digest(ctx context.Context, reference string) (digest.Digest, error) {
 	rep, err := r.send(ctx, r.manifestCall(http.MethodHead, reference))
-	if err != nil {
+	switch failure, _ := errors.AsType[*Error](err); {
+	case failure != nil && failure.forbidden:
+		// A firewall, or a redirect to an address that is signed for GET, forbids HEAD alone.
+	case err != nil:
 		return "", err
-	}
-	switch rep.status {
-	case http.StatusNotFound:
+	case rep.status == http.StatusNotFound:
 		return "", r.notFound(reference, rep)
-	case http.StatusOK:
+	case rep.status == http.StatusOK:
 		claimed, err := r.checkHeaders(rep, reference)
 		if err != nil {
 			return "", err

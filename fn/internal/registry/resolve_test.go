@@ -149,6 +149,7 @@ func TestFallBackToGet(t *testing.T) {
 	for name, fault := range map[string]interceptor{
 		"HEAD not allowed":     headFails(http.StatusMethodNotAllowed),
 		"HEAD not implemented": headFails(http.StatusNotImplemented),
+		"HEAD forbidden":       headFails(http.StatusForbidden),
 		"no digest":            withHeader("Docker-Content-Digest", ""),
 		"vague content type":   withHeader("Content-Type", "application/octet-stream"),
 	} {
@@ -211,6 +212,11 @@ func TestRefusedReplies(t *testing.T) {
 			wantError(t, resolve(t, machine{}.client(t), reg.Host()+"/app", tc.reference).Err, InvalidResponse, tc.want)
 		})
 	}
+}
+
+func TestRefusalByPolicy(t *testing.T) {
+	reg := start(t, testregistry.Options{Middleware: on("/manifests/", answer(http.StatusPreconditionFailed, ""))})
+	wantError(t, resolve(t, machine{}.client(t), reg.Host()+"/app", "v1").Err, InvalidResponse, "status 412", "the registry's reason")
 }
 
 func TestNotARegistry(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -16,6 +17,8 @@ const (
 
 	minBackoff = 200 * time.Millisecond
 	maxBackoff = 2 * time.Second
+	// waryBackoff is reached after three attempts.
+	waryBackoff = 4 * minBackoff
 )
 
 // service tracks the health of a registry or of its token service.
@@ -23,9 +26,11 @@ const (
 // Patience is spent by the service, not by each request. Once it has failed for
 // longer than the fault deserves, each request gets a single attempt, or none
 // if attempts are timing out. So a dead host costs one wait, however many
-// images it holds.
+// images it holds. So does one that fails on some images only: after the first
+// of those, each request gets three attempts.
 type service struct {
-	name string // for messages
+	name         string      // for messages
+	wasGivenUpOn atomic.Bool // whether some request has spent all its patience
 
 	mu           sync.Mutex
 	answered     bool      // whether it has ever sent a reply
@@ -43,6 +48,7 @@ type attempt func(context.Context) (*reply, error)
 func (h *host) retry(ctx context.Context, s *service, try attempt) (*reply, error) {
 	began := time.Now()
 	var firstFault time.Time
+	wary := s.wasGivenUpOn.Load()
 	for backoff := minBackoff; ; backoff = min(2*backoff, maxBackoff) {
 		wait := backoff/2 + rand.N(backoff/2) //nolint:gosec // jitter needs no secrecy
 		rep, err := h.tryOnce(ctx, s, try, wait)
@@ -52,12 +58,18 @@ func (h *host) retry(ctx context.Context, s *service, try attempt) (*reply, erro
 		}
 		// Others' successes renew the service's patience, but not that with a
 		// request which only ever fails. Being told to wait is no such failure.
-		if f.asked || f.failure.Reason == RateLimited {
+		if f.pauses() {
 			firstFault = time.Time{}
 		} else if firstFault.IsZero() {
 			firstFault = time.Now()
 		}
 		if !s.fail(f, began) || !firstFault.IsZero() && time.Since(firstFault) > f.patience {
+			if f.patience == outagePatience {
+				s.wasGivenUpOn.Store(true)
+			}
+			return nil, f.failure
+		}
+		if wary && !f.pauses() && backoff >= waryBackoff {
 			return nil, f.failure
 		}
 		// A last wait must not outlast a short patience by much.
@@ -78,25 +90,28 @@ func (h *host) tryOnce(ctx context.Context, s *service, try attempt, minPause ti
 		return nil, err
 	}
 
-	attemptCtx, cancel := context.WithTimeout(ctx, attemptTimeout)
+	timeout := attemptTimeout
+	if s.hasAnswered() {
+		timeout = h.replyTimeout
+	}
+	attemptCtx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	rep, err := try(attemptCtx)
-	switch {
+	var f *fault
+	switch rep, err := try(attemptCtx); {
 	case err != nil && ctx.Err() != nil:
 		return nil, ctx.Err()
 	case isA[*Error](err):
 		return nil, err
 	case err != nil:
-		return nil, h.networkFault(s, err)
+		f = h.networkFault(s, err)
+	default:
+		f = statusFault(s.name, rep)
+		// A 401 may come from a front end whose back end is still down.
+		if s.replied(f == nil && rep.status != http.StatusUnauthorized); f == nil {
+			return rep, nil
+		}
 	}
-
-	f := statusFault(s, rep)
-	// A 401 may come from a front end whose back end is still down.
-	s.replied(f == nil && rep.status != http.StatusUnauthorized)
-	if f == nil {
-		return rep, nil
-	}
-	if f.asked || rep.status == http.StatusTooManyRequests {
+	if f.pauses() {
 		h.throttle.pause(max(f.pause, minPause), f.failure)
 	}
 	return nil, f

@@ -163,6 +163,41 @@ func TestBrokenRepositoriesDoNotStarveTheOthers(t *testing.T) {
 	})
 }
 
+func TestBrokenRepositoriesCostOneWait(t *testing.T) {
+	handler := handlerOf(t, testregistry.Options{})
+	synctest.Test(t, func(t *testing.T) {
+		requests := images("registry.test", 80)
+		for i := 0; i < len(requests); i += 2 {
+			requests[i].Reference = "broken"
+		}
+		began := time.Now()
+		c := simulate(t, map[string]http.Handler{"registry.test": on("/manifests/broken", answer(http.StatusInternalServerError, ""))(handler)})
+		c.opts.Hosts[0].Concurrency = 4
+		for i, result := range c.Resolve(within(t, time.Minute), requests) {
+			if broken := i%2 == 0; (result.Err != nil) != broken {
+				t.Errorf("image %d: got %q, %v", i, result.Digest, result.Err)
+			}
+		}
+		wantElapsed(t, began, 10*time.Second, 20*time.Second)
+	})
+}
+
+func TestLongerTimeoutAllowsSlowerReplies(t *testing.T) {
+	handler := handlerOf(t, testregistry.Options{})
+	synctest.Test(t, func(t *testing.T) {
+		cold := on("/manifests/", func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			if sleep(r.Context(), 20*time.Second) == nil {
+				next.ServeHTTP(w, r)
+			}
+		})(handler)
+		c := simulate(t, map[string]http.Handler{"hasty.test": cold, "patient.test": cold})
+		c.opts.Timeout = time.Minute
+		wantError(t, resolve(t, c, "hasty.test/app", "v1").Err, Unreachable, "does not answer in time", "raise `timeout`")
+		c.opts.Timeout = 2 * time.Minute
+		wantResolved(t, c.Resolve(t.Context(), images("patient.test", 1)))
+	})
+}
+
 func TestOneStallIsSurvived(t *testing.T) {
 	handler := handlerOf(t, testregistry.Options{})
 	synctest.Test(t, func(t *testing.T) {
@@ -204,7 +239,8 @@ func TestDeadHostCostsOneWait(t *testing.T) {
 		"token service hangs": {"/token", hang, 46 * time.Second, Unreachable, "the token service of dead.test"},
 		"resets":              {"/manifests/", reset, 25 * time.Second, Unreachable, "--network"},
 		"server error":        {"/manifests/", answer(http.StatusBadGateway, ""), 13 * time.Second, Unreachable, "server error"},
-		"quota spent":         {"/manifests/", answer(http.StatusTooManyRequests, "21600"), time.Second, RateLimited, "`berth lock`"},
+		"quota spent":         {"/manifests/", answer(http.StatusTooManyRequests, "21600"), time.Second, RateLimited, "try again later, or run `berth lock`"},
+		"maintenance":         {"/manifests/", answer(http.StatusServiceUnavailable, "90"), time.Second, Unreachable, "asks for a wait; raise `timeout`"},
 		"pause past timeout":  {"/token", answer(http.StatusTooManyRequests, "90"), time.Second, RateLimited, "`timeout`"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
@@ -20,6 +21,11 @@ import (
 const (
 	maxBatchScopes = 20
 	maxBatchQuery  = 1700
+)
+
+const (
+	shortestTokenLife = time.Second
+	maxRenewals       = 10
 )
 
 // batch is a set of repositories of one host that ask for one token together.
@@ -62,11 +68,16 @@ type tokenKey struct {
 func (r *Repository) sendWithToken(ctx context.Context, auth authn.AuthConfig, challenge *transport.Challenge, c call, u *url.URL) (*reply, error) {
 	h, key := r.host, tokenKey{auth, r.path}
 	if r.batch != nil && len(r.batch.paths) > 1 && !h.tokens.has(key) {
-		if rep, err := r.sendIfSharingWorks(ctx, auth, challenge, c, u); !errors.Is(err, errRefused) {
+		// Finding out whether the registry grants several scopes at once costs one round
+		// trip, where guessing wrong would cost a refused request for every repository.
+		rep, err := h.sharedTokens.try(ctx, auth,
+			func() (*reply, error) { return r.sendWithSharedToken(ctx, auth, challenge, c, u) },
+			func(_ *reply, err error) bool { return err == nil })
+		if !errors.Is(err, errRefused) {
 			return rep, err
 		}
 	}
-	for renewed := false; ; renewed = true {
+	for renewals := 0; ; renewals++ {
 		token, err := h.tokens.do(ctx, key, func() (string, error) {
 			scopes := strings.Fields(cmp.Or(challenge.Parameters["scope"], pullScope(r.path)))
 			return h.exchange(ctx, auth, challenge, scopes, h.retry)
@@ -74,36 +85,20 @@ func (r *Repository) sendWithToken(ctx context.Context, auth authn.AuthConfig, c
 		if err != nil {
 			return nil, err
 		}
+		issued := time.Now()
 		rep, err := h.fetch(ctx, c, u, "Bearer "+token)
-		if err != nil || !rep.refused() || renewed {
+		if err != nil || !rep.refused() {
 			return rep, err
+		}
+		// The refusal of a new token is final, unless it had to sit out a pause or an outage.
+		if renewals > 0 && rep.asked.Sub(issued) < shortestTokenLife || renewals == maxRenewals {
+			return rep, nil
 		}
 		h.tokens.forget(key, token)
 		// The refusal may name another scope or realm than the ping led us to expect.
 		if next := rep.ownChallenge(); next != nil && next.Scheme == bearer {
 			challenge = next
 		}
-	}
-}
-
-// sendIfSharingWorks lets the first call find out whether the registry grants
-// several scopes at once, while the others wait. That costs one round trip,
-// where guessing wrong would cost a refused request for every repository.
-func (r *Repository) sendIfSharingWorks(ctx context.Context, auth authn.AuthConfig, challenge *transport.Challenge, c call, u *url.URL) (*reply, error) {
-	var rep *reply
-	err, probed := errRefused, false
-	works, waitErr := r.host.sharingWorks.do(ctx, auth, func() (bool, error) {
-		rep, err = r.sendWithSharedToken(ctx, auth, challenge, c, u)
-		probed = true
-		return err == nil, nil
-	})
-	switch {
-	case waitErr != nil:
-		return nil, waitErr
-	case works && !probed:
-		return r.sendWithSharedToken(ctx, auth, challenge, c, u)
-	default:
-		return rep, err
 	}
 }
 
@@ -138,20 +133,20 @@ type runner func(context.Context, *service, attempt) (*reply, error)
 func (h *host) exchange(ctx context.Context, auth authn.AuthConfig, challenge *transport.Challenge, scopes []string, run runner) (string, error) {
 	realm, err := url.Parse(challenge.Parameters["realm"])
 	if err != nil || realm.Host == "" {
-		return "", h.invalid("a challenge that names no token service")
+		return "", h.badRealm("no token service")
 	}
 	if !h.allows(realm) || realm.Scheme == "http" && !challenge.Insecure {
-		return "", h.invalid("a challenge that names a token service without HTTPS")
+		return "", h.badRealm("a token service without HTTPS")
 	}
 	// The library refuses a realm at a private address unless that is the
 	// registry's, port and all. GitLab, for one, uses two ports of one machine.
 	trusted := h.address
-	if strings.EqualFold(realm.Hostname(), h.hostname()) {
+	if strings.EqualFold(realm.Hostname(), h.hostname()) || isLoopback(realm.Hostname()) && isLoopback(h.hostname()) {
 		trusted = realm.Host
 	}
 	registry, err := name.NewRegistry(trusted)
 	if err != nil {
-		return "", h.invalid("a challenge that names no token service")
+		return "", h.badRealm("no token service")
 	}
 
 	t := &tokenTransport{host: h, run: run}
@@ -160,7 +155,9 @@ func (h *host) exchange(ctx context.Context, auth authn.AuthConfig, challenge *t
 	case t.err != nil:
 		return "", t.err
 	case t.status == 0:
-		return "", h.invalid("a challenge that names a token service at a private address")
+		return "", h.badRealm("a token service at a private address")
+	case t.status == http.StatusUnauthorized:
+		return "", errUnknownLogin
 	case t.status/100 == 4:
 		return "", errRefused
 	case err == nil:

@@ -2,11 +2,15 @@ package registry
 
 import (
 	"fmt"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
@@ -26,6 +30,40 @@ func TestTokensAreReusedAndRenewed(t *testing.T) {
 	}
 	reg.ExpireTokens()
 	wantResolved(t, c.Resolve(t.Context(), reqs))
+}
+
+func TestTokensThatExpireInEachPause(t *testing.T) {
+	handler := handlerOf(t, testregistry.Options{Tokens: testregistry.MultiScope, TokenLifetime: 2 * time.Second})
+	synctest.Test(t, func(t *testing.T) {
+		var pauses atomic.Int32
+		c := simulate(t, map[string]http.Handler{"registry.test": on("/manifests/", func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			rec := httptest.NewRecorder()
+			if next.ServeHTTP(rec, r); rec.Code == http.StatusOK && pauses.Add(1) <= 3 {
+				answer(http.StatusTooManyRequests, "3")(w, r, next)
+			} else {
+				next.ServeHTTP(w, r)
+			}
+		})(handler)})
+		wantResolved(t, c.Resolve(t.Context(), images("registry.test", 1)))
+	})
+}
+
+func TestRefusalOfANewTokenIsFinal(t *testing.T) {
+	reg := start(t, testregistry.Options{Tokens: testregistry.MultiScope, Middleware: on("/manifests/", answer(http.StatusUnauthorized, ""))})
+	wantError(t, resolve(t, machine{}.client(t), reg.Host()+"/app", "v1").Err, Unauthorized)
+	if n := reg.Counts(); n.Token != 2 || n.Get != 0 {
+		t.Errorf("got %+v, want one renewal and no GET", n)
+	}
+}
+
+func TestTokenServiceUnderAnotherNameOfLoopback(t *testing.T) {
+	reg := start(t, testregistry.Options{OnDemand: true, Tokens: testregistry.MultiScope,
+		Middleware: on("/", func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			r.Host = r.Context().Value(http.LocalAddrContextKey).(net.Addr).String()
+			next.ServeHTTP(w, r)
+		})})
+	c := machine{routes: map[string]string{"localhost:5000": reg.Host()}}.client(t)
+	wantResolved(t, c.Resolve(t.Context(), images("localhost:5000", 1)))
 }
 
 func TestTokenURLsAreShort(t *testing.T) {
