@@ -13,6 +13,14 @@ import (
 //go:embed deployment.yaml
 var deployment string
 
+// selectors are the ways in which components choose their Deployment.
+var selectors = []string{
+	"{kind: Deployment, name: service-%d}",
+	"{labelSelector: app.kubernetes.io/name=service-%d}",
+	"{name: service-%d|worker-%[1]d}",
+	"{name: .*-%d, container: server}",
+}
+
 // input describes a ResourceList whose policy pins, defaults and tolerates everything.
 type input struct {
 	host                string
@@ -56,14 +64,11 @@ func (in input) writeList(w io.Writer) {
     images:
 `)
 	for i := range in.rules {
-		fmt.Fprintf(w, "    - {match: \"%s/team-%d/*\", pin: false}\n", in.host, i)
+		fmt.Fprintf(w, "    - {match: \"%s/team-%d/*\", pin: false}\n", []string{in.host, "*"}[i%2], i)
 	}
 	fmt.Fprint(w, "    - match: \"*\"\n    components:\n")
 	for i := range in.rules {
-		selector := fmt.Sprintf("{kind: Deployment, name: service-%d}", i)
-		if i%2 == 1 {
-			selector = fmt.Sprintf("{labelSelector: app.kubernetes.io/name=service-%d}", i)
-		}
+		selector := fmt.Sprintf(selectors[i%len(selectors)], i)
 		fmt.Fprintf(w, "    - {name: c%d, select: %s, pullPolicy: Always}\n", i, selector)
 	}
 }

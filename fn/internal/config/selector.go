@@ -9,8 +9,9 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
+	"k8s.io/apimachinery/pkg/util/validation"
 
-	"berth.fn/berth/fn/internal/prefix"
+	"berth.fn/berth/fn/internal/literal"
 	"berth.fn/berth/fn/internal/resource"
 )
 
@@ -60,8 +61,8 @@ func (s *Selector) Narrows() bool { return s != nil && (s.Container.re != nil ||
 // Regexp is a regular expression that is anchored at both ends. The zero value
 // matches everything.
 type Regexp struct {
-	re     *regexp.Regexp
-	prefix string // that every match starts with
+	re      *regexp.Regexp
+	demands []literal.Demand
 }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
@@ -69,9 +70,9 @@ func (r *Regexp) UnmarshalText(text []byte) error {
 	if len(text) == 0 {
 		return nil
 	}
-	bare, err := regexp.Compile(string(text))
+	bare, err := syntax.Parse(string(text), syntax.Perl)
 	if err == nil {
-		r.prefix, _ = bare.LiteralPrefix()
+		r.demands = literal.Demands(bare)
 		r.re, err = regexp.Compile("^(?:" + string(text) + ")$")
 	}
 	if bad, ok := errors.AsType[*syntax.Error](err); ok {
@@ -101,51 +102,52 @@ func (l LabelSelector) matches(s resource.Strings) bool {
 	return l.selector == nil || l.selector.Matches(s)
 }
 
-// demands returns, for each requirement that names values, the key=value pairs
-// of which a match must have one.
-func (l LabelSelector) demands() [][]string {
+// demands returns what the pairs of a match hold. See pairs.
+func (l LabelSelector) demands() []literal.Demand {
 	if l.selector == nil {
 		return nil
 	}
 	requirements, _ := l.selector.Requirements()
-	var demands [][]string
+	var demands []literal.Demand
 	for _, r := range requirements {
-		if op := r.Operator(); op == selection.Equals || op == selection.DoubleEquals || op == selection.In {
-			var pairs []string
+		switch r.Operator() {
+		case selection.Equals, selection.DoubleEquals, selection.In:
+			var either literal.Demand
 			for _, value := range r.ValuesUnsorted() {
-				pairs = append(pairs, r.Key()+"="+value)
+				either = append(either, r.Key()+"="+value)
 			}
-			demands = append(demands, pairs)
+			demands = append(demands, either)
+		case selection.Exists:
+			demands = append(demands, literal.Demand{r.Key() + "="})
 		}
 	}
 	return demands
+}
+
+// pairs returns each entry as key=value, with as much of the value as a selector can name.
+func pairs(s resource.Strings) []string {
+	var pairs []string
+	for key, value := range s.All() {
+		pairs = append(pairs, key+"="+value[:min(len(value), validation.LabelValueMaxLength)])
+	}
+	return pairs
 }
 
 // SelectorList is an ordered list of selectors that is quick to search however
 // long it is. The zero value is empty.
 type SelectorList struct {
 	selectors []*Selector
-	index     prefix.Index
+	index     literal.Index
 }
 
-// Add appends a selector. It is filed under one thing that a match must have:
-// the one that the fewest selectors before it are filed under.
+// Add appends a selector.
 func (l *SelectorList) Add(s *Selector) {
-	best := []string{""}
+	var demands []literal.Demand
 	if s != nil {
-		demands := append(s.LabelSelector.demands(), s.AnnotationSelector.demands()...)
-		for _, r := range []Regexp{s.Name, s.Container, s.Namespace, s.Kind} {
-			if r.prefix != "" {
-				demands = append(demands, []string{r.prefix})
-			}
-		}
-		if len(demands) > 0 {
-			best = slices.MinFunc(demands, func(a, b []string) int { return l.index.Count(a[0]) - l.index.Count(b[0]) })
-		}
+		demands = slices.Concat(s.Name.demands, s.Container.demands, s.Namespace.demands, s.Kind.demands, s.Group.demands,
+			s.LabelSelector.demands(), s.AnnotationSelector.demands())
 	}
-	for _, key := range best {
-		l.index.Add(key, len(l.selectors))
-	}
+	l.index.Add(len(l.selectors), demands...)
 	l.selectors = append(l.selectors, s)
 }
 
@@ -155,7 +157,7 @@ func (l *SelectorList) Matching(r *resource.Resource, containers []string) []int
 	if len(l.selectors) == 0 {
 		return nil
 	}
-	subjects := slices.Concat(r.Names(), containers, []string{r.Kind, r.EffectiveNamespace()},
-		r.Former.Namespaces, r.Labels.Pairs(), r.Annotations.Pairs())
+	subjects := slices.Concat(r.Names(), containers, []string{r.Kind, r.Group, r.EffectiveNamespace()},
+		r.Former.Namespaces, pairs(r.Labels), pairs(r.Annotations))
 	return slices.DeleteFunc(l.index.Candidates(subjects...), func(i int) bool { return !l.selectors[i].Selects(r) })
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"berth.fn/berth/fn/internal/resource"
@@ -13,8 +14,9 @@ func selector(t *testing.T, text string) *Selector {
 }
 
 func TestSelects(t *testing.T) {
+	long := strings.Repeat("x", 63)
 	deployment := read(t, `{apiVersion: apps/v1, kind: Deployment, metadata: {name: prod-web, labels: {tier: web},
-		annotations: {team: a, `+resource.PreviousNames+`: web, `+resource.PreviousNamespaces+`: base}}}`)
+		annotations: {team: a, long: `+long+`, `+resource.PreviousNames+`: web, `+resource.PreviousNamespaces+`: base}}}`)
 	var list SelectorList
 	var positions []int
 	for i, tc := range []struct {
@@ -41,6 +43,12 @@ func TestSelects(t *testing.T) {
 		{"{labelSelector: team=a}", false},
 		{"{annotationSelector: team=a}", true},
 		{"{container: app}", true},
+		{"{container: '.*pp|sidecar'}", true},
+		{"{name: 'db|.*-web'}", true},
+		{"{group: 'ap+s'}", true},
+		{"{labelSelector: tier}", true},
+		{"{labelSelector: ier}", false},
+		{"{annotationSelector: long=" + long + "}", true},
 	} {
 		s := selector(t, tc.selector)
 		if list.Add(s); tc.want {

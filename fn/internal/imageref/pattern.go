@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"berth.fn/berth/fn/internal/prefix"
+	"berth.fn/berth/fn/internal/literal"
 )
 
 // Pattern matches images by repository or by repository:tag. A * stands for
@@ -96,13 +96,19 @@ func matchParts(parts []string, s string) bool {
 // long it is. The zero value is empty.
 type PatternList struct {
 	patterns []Pattern
-	index    prefix.Index
+	index    literal.Index
 }
 
 // Add appends a pattern.
 func (l *PatternList) Add(p Pattern) {
 	for _, g := range p.globs {
-		l.index.Add(g[0], len(l.patterns))
+		var demands []literal.Demand
+		for _, part := range g {
+			if part != "" {
+				demands = append(demands, literal.Demand{part})
+			}
+		}
+		l.index.Add(len(l.patterns), demands...)
 	}
 	l.patterns = append(l.patterns, p)
 }

@@ -3,6 +3,7 @@ package resource
 
 import (
 	"cmp"
+	"iter"
 	"strconv"
 	"strings"
 
@@ -182,11 +183,13 @@ func (s Strings) Has(key string) bool { return s.node.Get(key) != nil }
 // Get returns a value, or "".
 func (s Strings) Get(key string) string { return fieldpath.Text(s.node.Get(key)) }
 
-// Pairs returns each entry as key=value.
-func (s Strings) Pairs() []string {
-	var pairs []string
-	for key, value := range s.node.Fields() {
-		pairs = append(pairs, key+"="+fieldpath.Text(value))
+// All yields each key with its value.
+func (s Strings) All() iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for key, value := range s.node.Fields() {
+			if !yield(key, fieldpath.Text(value)) {
+				return
+			}
+		}
 	}
-	return pairs
 }
