@@ -104,15 +104,14 @@ func (w *workload) planImages() {
 // ruleFor returns the first rule that matches an image, and whether there is
 // any rule in reach that pins.
 func (w *workload) ruleFor(image string, c *site.Container) (rule *config.ImageRule, pinning bool) {
+	matching := w.plan.planner.patterns.Matching(imageref.Split(image))
 	for _, s := range w.sources {
 		if s.Images == nil || !s.selects(c) {
 			continue
 		}
 		pinning = pinning || s.pins
 		if rule == nil {
-			if matching := s.patterns.Matching(imageref.Split(image)); matching != nil {
-				rule = &s.Images[matching[0]]
-			}
+			rule = s.firstRule(matching)
 		}
 	}
 	return rule, pinning

@@ -26,6 +26,9 @@ type Planner struct {
 	// sources are the components and then the spec, and selectors are theirs.
 	sources   []*source
 	selectors config.SelectorList
+	// patterns are those of all image rules, once each, at the positions given.
+	patterns  imageref.PatternList
+	positions map[string]int
 	verify    imageref.PatternList
 
 	// items are all resources as authored, for what one means to another.
@@ -42,15 +45,16 @@ type source struct {
 	// component is nil for the spec.
 	component *config.Component
 	field     string
-	patterns  imageref.PatternList
-	pins      bool
-	entries   [len(config.PodSettings)]entries
+	// rules leads from a pattern's position to the first rule that has it.
+	rules   map[int]int
+	pins    bool
+	entries [len(config.PodSettings)]entries
 }
 
 // NewPlanner returns a planner for the given resources.
 func NewPlanner(policy *config.WorkloadPolicy, items []*resource.Resource) *Planner {
 	spec := &policy.Spec
-	p := &Planner{policy: policy, finder: site.NewFinder(spec), items: items, patchFiles: patchFiles(items)}
+	p := &Planner{policy: policy, finder: site.NewFinder(spec), positions: map[string]int{}, items: items, patchFiles: patchFiles(items)}
 	for i := range spec.Components {
 		c := &spec.Components[i]
 		p.addSource(&source{Settings: &c.Settings, component: c, field: fmt.Sprintf("spec.components[%d]", i)}, c.Select)
@@ -72,15 +76,35 @@ func NewPlanner(policy *config.WorkloadPolicy, items []*resource.Resource) *Plan
 }
 
 func (p *Planner) addSource(s *source, selector *config.Selector) {
-	for i := range s.Images {
-		s.patterns.Add(s.Images[i].Match)
-		s.pins = s.pins || s.Images[i].Pins()
+	s.rules = make(map[int]int, len(s.Images))
+	for i, rule := range slices.Backward(s.Images) {
+		pattern := rule.Match.String()
+		if _, known := p.positions[pattern]; !known {
+			p.positions[pattern] = len(p.positions)
+			p.patterns.Add(rule.Match)
+		}
+		s.rules[p.positions[pattern]] = i
+		s.pins = s.pins || rule.Pins()
 	}
 	for i, setting := range config.PodSettings {
 		s.entries[i] = wantedEntries(setting, s.Settings)
 	}
 	p.sources = append(p.sources, s)
 	p.selectors.Add(selector)
+}
+
+// firstRule returns the first image rule that has one of these patterns, or nil.
+func (s *source) firstRule(patterns []int) *config.ImageRule {
+	first := len(s.Images)
+	for _, pattern := range patterns {
+		if i, ok := s.rules[pattern]; ok {
+			first = min(first, i)
+		}
+	}
+	if first == len(s.Images) {
+		return nil
+	}
+	return &s.Images[first]
 }
 
 // parse is imageref.Parse, which is slow, for images that come up again and again.
