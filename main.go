@@ -4,23 +4,33 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/signal"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"syscall"
+	"time"
 
 	"berth.fn/berth/fn/cli"
 )
+
+const gracePeriod = 3 * time.Second
 
 func main() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		paceCollector()
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	// The first signal winds the run down, and a second one kills it.
-	context.AfterFunc(ctx, stop)
+	// The first signal winds the run down. A second one kills it, and so does
+	// time, since not every step can be interrupted.
+	context.AfterFunc(ctx, func() {
+		stop()
+		time.Sleep(gracePeriod)
+		fmt.Fprintln(os.Stderr, "berth: the run was interrupted: run it again")
+		os.Exit(1)
+	})
 	os.Exit(cli.Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
