@@ -78,7 +78,11 @@ func TestFactor(t *testing.T) {
 func TestEditor(t *testing.T) {
 	from := root(t)
 	editor := NewEditor(from.Node)
-	editor.Set(from.Key("text").Documents()[0].Key("x"), yamledit.Int(7))
+	docs, err := from.Key("text").Documents()
+	if err != nil {
+		t.Fatal(err)
+	}
+	editor.Set(docs[0].Key("x"), yamledit.Int(7))
 	editor.Set(from.Key("new").Key("x"), yamledit.Int(8))
 	editor.Set(from.Key("map"), nil)
 	editor.Set(from.Key("list"), yamledit.List())

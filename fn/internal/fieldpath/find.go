@@ -9,7 +9,10 @@ type Obstacle func(at *Path, want yamledit.Kind)
 // Find returns the places below from that the pattern describes and that hold
 // a value, null included. blocked may be nil.
 func (p Pattern) Find(from *Path, blocked Obstacle) []*Path {
-	s := search{documents: (*Path).Documents, blocked: blocked}
+	s := search{blocked: blocked, documents: func(at *Path) []*Path {
+		docs, _ := at.Documents() // Text past a limit has no places.
+		return docs
+	}}
 	s.walk(from, p.steps)
 	return s.found
 }

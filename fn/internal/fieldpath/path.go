@@ -48,16 +48,13 @@ func (p *Path) Child(key string, value *yamledit.Node) *Path {
 func (p *Path) Items() []*Path { return p.children(p.Node.Items(), toItem) }
 
 // Documents returns the paths of the documents in a string that holds YAML or
-// JSON text. Any other value has none.
-func (p *Path) Documents() []*Path {
+// JSON text. Any other value has none. The error is for text past a limit.
+func (p *Path) Documents() ([]*Path, error) {
 	if !p.Node.IsString() {
-		return nil
+		return nil, nil
 	}
-	stream, err := yamledit.Parse([]byte(p.Node.Text()))
-	if err != nil {
-		return nil
-	}
-	return p.children(stream.Docs(), toDocument)
+	docs, err := yamledit.ParseEmbedded(p.Node.Text())
+	return p.children(docs, toDocument), err
 }
 
 func (p *Path) children(nodes []*yamledit.Node, m move) []*Path {

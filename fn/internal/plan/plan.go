@@ -62,9 +62,9 @@ func (p *Planner) Plan(r *resource.Resource, prior []record.Edit) *Plan {
 		return plan
 	}
 	workloads := p.finder.Find(r)
-	if n := countSites(workloads); n > maxSites {
+	if countSites(workloads) > site.MaxSites {
 		plan.Results.Errorf(report.InvalidResource, report.Place{Resource: r},
-			"has %d images, containers or pods, and berth handles %d in one resource: split it, or have berth pass it over with %s: \"false\"", n, maxSites, enabledMarker)
+			"has more than the %d images, containers or pods that berth handles in one resource: split it, or have berth pass it over with %s: \"false\"", site.MaxSites, enabledMarker)
 		return plan
 	}
 	for _, found := range workloads {
@@ -87,12 +87,9 @@ func (p *Planner) Plan(r *resource.Resource, prior []record.Edit) *Plan {
 	return plan
 }
 
-// maxSites bounds the work on one resource, which grows with its square.
-const maxSites = 2000
-
 func countSites(workloads []*site.Workload) (n int) {
 	for _, w := range workloads {
-		n += max(len(w.Images)+len(w.Gaps), len(w.Containers), len(w.Pods), len(w.Flaws))
+		n += w.Sites()
 	}
 	return n
 }
@@ -115,7 +112,9 @@ func (w *workload) selectSources() {
 	for i, c := range w.Containers {
 		names[i] = c.Name
 	}
-	for _, i := range planner.selectors.Matching(w.Resource, names) {
+	matching := planner.selectors.Matching(w.Resource, names)
+	w.sources = make([]selection, 0, len(matching))
+	for _, i := range matching {
 		s := selection{source: planner.sources[i]}
 		if c := s.component; c != nil {
 			if c.Select.Narrows() {
@@ -181,7 +180,12 @@ func (w *workload) place(at *fieldpath.Path, c *site.Container) report.Place {
 
 func (w *workload) reportFlaws() {
 	for _, f := range w.Flaws {
-		w.flaw(f.At, f.Want)
+		if f.Limit == nil {
+			w.flaw(f.At, f.Want)
+			continue
+		}
+		w.plan.Results.Errorf(report.InvalidResource, w.place(f.At, nil),
+			"holds text that berth cannot search (%v): simplify it, or have berth pass the resource over with %s: \"false\"", f.Limit, enabledMarker)
 	}
 }
 

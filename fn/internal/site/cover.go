@@ -13,13 +13,13 @@ import (
 // as one line of YAML to paste under the policy's spec.
 func (s *search) cover(at *fieldpath.Path) string {
 	if c := s.containerOf(at); c != nil {
-		here := func(v value) bool { return v.at.Equal(at) }
-		if list := variables(c); slices.ContainsFunc(list, here) {
-			return s.embeddedConfig(s.entry("env", list[slices.IndexFunc(list, here)].name))
+		here := func(v value) bool { return v.at.Node == at.Node && v.at.Equal(at) }
+		if i := slices.IndexFunc(c.variables, here); i >= 0 {
+			return s.embeddedConfig(s.entry("env", c.variables[i].name))
 		}
 		// The flag before a script is -c, and would take in every other script too.
-		if list := flags(c); slices.ContainsFunc(list, here) && !strings.Contains(at.Node.Text(), " ") {
-			return s.embeddedConfig(s.entry("arg", list[slices.IndexFunc(list, here)].name))
+		if i := slices.IndexFunc(c.flags, here); i >= 0 && !strings.Contains(at.Node.Text(), " ") {
+			return s.embeddedConfig(s.entry("arg", c.flags[i].name))
 		}
 	}
 	if !isOneWord(at.Node.Text()) {

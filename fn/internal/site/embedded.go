@@ -47,17 +47,16 @@ func (s *search) embedded() {
 		}
 	}
 	for _, c := range s.Containers {
-		variables, flags := variables(c), flags(c)
 		for _, e := range entries {
 			if !e.Select.SelectsPiece(c.Pod.Part, c.Name) {
 				continue
 			}
-			for _, v := range variables {
+			for _, v := range c.variables {
 				if e.Env != "" && imageref.Glob(e.Env, v.name) {
 					s.references(v, e.Env, c)
 				}
 			}
-			for _, v := range flags {
+			for _, v := range c.flags {
 				if e.Arg != "" && sameFlag(e.Arg, v.name) {
 					s.references(v, e.Arg, c)
 				}
@@ -103,7 +102,9 @@ func (s *search) enter(at *fieldpath.Path) bool {
 	if isPatch(at) {
 		// A default here would replace what the patched resource has.
 		for _, w := range workloads {
-			w.Pods, w.Containers = nil, nil
+			if !w.overflows() {
+				w.Pods, w.Containers = nil, nil
+			}
 		}
 	}
 	s.inner = append(s.inner, workloads...)
@@ -134,13 +135,17 @@ func (s *search) resourcesIn(at *fieldpath.Path, needs []string) []*Workload {
 			}
 		}
 	}
-	visit(at.Documents())
+	docs, err := at.Documents()
+	if err != nil {
+		s.addFlaw(Flaw{At: at, Limit: err})
+	}
+	visit(docs)
 	return workloads
 }
 
 // references adds the images in a value, which the given name pattern chose.
 func (s *search) references(v value, pattern string, c *Container) {
-	if s.claimed(v.at) {
+	if s.overflows() || s.claimed(v.at) {
 		return
 	}
 	text := v.text()
@@ -188,10 +193,10 @@ func (s *search) containerOf(at *fieldpath.Path) *Container {
 	return nil
 }
 
-// variables returns the variables of a container that have a literal value.
-func variables(c *Container) []value {
+// variablesAt returns the variables of a container that have a literal value.
+func variablesAt(container *fieldpath.Path) []value {
 	var values []value
-	for _, v := range c.At.Key("env").Items() {
+	for _, v := range container.Key("env").Items() {
 		if text := v.Node.Get("value"); text.IsString() {
 			values = append(values, value{name: fieldpath.NameOf(v.Node), at: v.Child("value", text)})
 		}
@@ -199,10 +204,10 @@ func variables(c *Container) []value {
 	return values
 }
 
-// flags returns the values of a container's flags.
-func flags(c *Container) []value {
+// flagsAt returns the values of a container's flags.
+func flagsAt(container *fieldpath.Path) []value {
 	var values []value
-	words := slices.Concat(c.At.Key("command").Items(), c.At.Key("args").Items())
+	words := slices.Concat(container.Key("command").Items(), container.Key("args").Items())
 	for i, at := range words {
 		word := fieldpath.Text(at.Node)
 		if !strings.HasPrefix(word, "-") {

@@ -106,7 +106,7 @@ func (s *search) parts(k *config.Kind, whole *Pod) {
 		if part.At == nil && s.mentions(part) {
 			places = append(places, s.At)
 		}
-		for _, at := range places {
+		for _, at := range places[:min(len(places), MaxSites+1)] {
 			p := &Pod{At: at, Part: cmp.Or(part.Name, fieldpath.NameOf(at.Node)), Spec: part, Whole: whole}
 			s.fields(p, &part.Fields, part)
 			s.withhold(p, part.Withhold)

@@ -17,7 +17,7 @@ const overlay = "no container names an image, so the operator lays this template
 
 // podSpec adds a Kubernetes PodSpec, unless another description led to it before.
 func (s *search) podSpec(at *fieldpath.Path) {
-	if slices.ContainsFunc(s.Pods, func(p *Pod) bool { return p.Spec == nil && p.At.Equal(at) }) {
+	if s.overflows() || slices.ContainsFunc(s.Pods, func(p *Pod) bool { return p.Spec == nil && p.At.Equal(at) }) {
 		return
 	}
 	p := &Pod{At: at}
@@ -66,9 +66,12 @@ func (s *search) container(p *Pod, at *fieldpath.Path) {
 // add adds a container with the images that stand at the given places. Where
 // two descriptions lead to one image, the first has it.
 func (s *search) add(p *Pod, c *Container, images ...*fieldpath.Path) {
-	c.Pod = p
+	if s.overflows() {
+		return
+	}
+	c.Pod, c.variables, c.flags = p, variablesAt(c.At), flagsAt(c.At)
 	for _, at := range images {
-		if s.expect(at, yamledit.Scalar) && s.claim(at) {
+		if len(c.Images) <= MaxSites && s.expect(at, yamledit.Scalar) && s.claim(at) {
 			c.Images = append(c.Images, &Image{At: at, Word: imageref.Word{Text: at.Node.Text()}, Container: c})
 		}
 	}
@@ -131,5 +134,5 @@ func hasVariable(c *Container, name string) bool {
 }
 
 func hasFlag(c *Container, name string) bool {
-	return name != "" && slices.ContainsFunc(flags(c), func(f value) bool { return sameFlag(name, f.name) })
+	return name != "" && slices.ContainsFunc(c.flags, func(f value) bool { return sameFlag(name, f.name) })
 }

@@ -32,6 +32,17 @@ type Workload struct {
 	Withheld string
 }
 
+// MaxSites bounds the work on one resource, which grows with its square. The
+// search of a workload that has more is cut short.
+const MaxSites = 2000
+
+// Sites returns the number of images, containers, pods or flaws, whichever is greatest.
+func (w *Workload) Sites() int {
+	return max(len(w.Images)+len(w.Gaps), len(w.Containers), len(w.Pods), len(w.Flaws))
+}
+
+func (w *Workload) overflows() bool { return w.Sites() > MaxSites }
+
 // Pod is a pod spec, or whatever else takes a pod's settings: a custom resource
 // as a whole, or one of its parts.
 type Pod struct {
@@ -82,6 +93,8 @@ type Container struct {
 	Template *Container
 	// HasDefault says that the container runs an image even if it names none.
 	HasDefault bool
+
+	variables, flags []value // during the search only
 }
 
 // Runs reports whether the container is a whole one, and no patch to another.
@@ -118,10 +131,11 @@ type Gap struct {
 	OverriddenBy string
 }
 
-// Flaw is a value of the wrong kind.
+// Flaw is a value of the wrong kind, or text that is past a limit on input.
 type Flaw struct {
-	At   *fieldpath.Path
-	Want yamledit.Kind
+	At    *fieldpath.Path
+	Want  yamledit.Kind
+	Limit error
 }
 
 // Finder finds workloads. It is safe for concurrent use.
@@ -187,6 +201,9 @@ func (s *search) run() {
 	s.operators()
 	s.embedded()
 	s.uncovered()
+	for _, c := range s.Containers {
+		c.variables, c.flags = nil, nil
+	}
 }
 
 // claim marks a place as dealt with, and reports whether it was not before.
@@ -215,9 +232,11 @@ func (s *search) expect(at *fieldpath.Path, want yamledit.Kind) bool {
 // blocked is expect as a fieldpath.Obstacle.
 func (s *search) blocked(at *fieldpath.Path, want yamledit.Kind) { s.expect(at, want) }
 
-func (s *search) flaw(at *fieldpath.Path, want yamledit.Kind) {
-	if !slices.ContainsFunc(s.Flaws, func(f Flaw) bool { return f.At.Equal(at) }) {
-		s.Flaws = append(s.Flaws, Flaw{At: at, Want: want})
+func (s *search) flaw(at *fieldpath.Path, want yamledit.Kind) { s.addFlaw(Flaw{At: at, Want: want}) }
+
+func (s *search) addFlaw(flaw Flaw) {
+	if !s.overflows() && !slices.ContainsFunc(s.Flaws, func(f Flaw) bool { return f.At.Equal(flaw.At) }) {
+		s.Flaws = append(s.Flaws, flaw)
 	}
 }
 

@@ -71,7 +71,7 @@ func (s *search) splitByName(at *fieldpath.Path, repository, name string) bool {
 // neighbours returns the named values that stand beside a string.
 func (s *search) neighbours(at *fieldpath.Path) []value {
 	if c := s.containerOf(at); c != nil {
-		return append(variables(c), flags(c)...)
+		return slices.Concat(c.variables, c.flags)
 	}
 	var values []value
 	for key, node := range at.Parent().Node.Fields() {

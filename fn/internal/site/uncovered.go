@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"berth.fn/berth/fn/internal/fieldpath"
 	"berth.fn/berth/fn/internal/imageref"
@@ -56,7 +57,7 @@ func (s *search) scanField(parent *fieldpath.Path, key string, node *yamledit.No
 }
 
 func (s *search) scan(at *fieldpath.Path, name string) {
-	if s.claimed(at) {
+	if s.overflows() || s.claimed(at) {
 		return
 	}
 	switch at.Node.Kind() {
@@ -95,7 +96,8 @@ func (s *search) scanString(at *fieldpath.Path, name string) {
 			s.gap(at, text, s.cover(at))
 		}
 	case strings.ContainsAny(text, ":@/") && !s.scanResources(at):
-		for _, word := range imagesInText(text, name, imageref.Certain) {
+		words := imagesInText(text, name, imageref.Certain)
+		for _, word := range words[:min(len(words), MaxSites+1)] {
 			s.gap(at, word.Text, s.cover(at))
 		}
 	}
@@ -160,17 +162,20 @@ var parameter = regexp.MustCompile(`^(?:\$\(|\{\{) *(?:\w+\.)?(?:params|paramete
 // parameters notes the values of the parameters that are used as images. Other
 // parameters name what is built, and look just the same.
 func (s *search) parameters() {
+	declared := sync.OnceValue(func() []*fieldpath.Path {
+		values, _ := fieldpath.Parse("**.{params,parameters}[].{value,default}")
+		return values.Find(s.At, nil)
+	})
 	for _, image := range s.Images {
 		if !imageref.IsPlaceholder(image.Text) {
 			continue
 		}
 		match := parameter.FindStringSubmatch(image.Text)
-		if match == nil {
+		if match == nil || s.overflows() {
 			continue
 		}
-		values, _ := fieldpath.Parse("**.{params,parameters}[name=" + match[1] + "].{value,default}")
-		for _, at := range values.Find(s.At, nil) {
-			if text := fieldpath.Text(at.Node); imageref.Rate(text) != imageref.Unlike && s.claim(at) {
+		for _, at := range declared() {
+			if text := fieldpath.Text(at.Node); fieldpath.NameOf(at.Parent().Node) == match[1] && imageref.Rate(text) != imageref.Unlike && s.claim(at) {
 				s.gap(at, text, s.embeddedConfig(s.pathEntry(at)))
 			}
 		}

@@ -22,7 +22,7 @@ type commonParser struct {
 	src  string
 	pos  int
 	line int32
-	// column is that of the next entry, or -1 at the end of a document.
+	// column is that of the next entry, or -1 if the document has no more to read.
 	column int
 	gaveUp bool
 }
@@ -57,6 +57,8 @@ func parseCommon(src string, at extent, lines int, used *budget) ([]*Node, error
 	return docs, nil
 }
 
+// hasCommonCharacters leaves the space and "\n" as the only white space, and
+// frees 0 to stand for the end of the text.
 func hasCommonCharacters(text string) bool {
 	for _, r := range text {
 		if !printable(r) && r != '\n' {
@@ -84,10 +86,10 @@ func (p *commonParser) at(indicator byte) bool {
 // skipToContent skips spaces, and reports whether the line has more than a comment left.
 func (p *commonParser) skipToContent() bool {
 	p.pos = skipSpaces(p.src, p.pos)
-	if p.peek() == '#' && byteAt(p.src, p.pos-1) <= ' ' {
+	if p.peek() == '#' && (p.pos == 0 || endsToken(p.src, p.pos-1)) {
 		p.pos = lineEnd(p.src, p.pos)
 	}
-	return p.peek() > '\n'
+	return p.peek() != '\n' && p.peek() != 0
 }
 
 // seekEntry moves from the start of a line to the next content.
@@ -116,8 +118,8 @@ func (p *commonParser) block(n *Node, depth int) {
 		n.kind = Sequence
 	}
 	indent, base := p.column, len(p.stack)
-	for p.require(depth < maxDepth) && p.column == indent && (n.kind == Mapping || p.at('-')) {
-		value := p.entry(n, false)
+	for p.column == indent && (n.kind == Mapping || p.at('-')) {
+		value := p.entry(n, false, depth)
 		p.blockValue(value, n.kind, indent, depth+1)
 		n.end = value.end
 		n.flags |= value.flags & sensitive
@@ -127,9 +129,10 @@ func (p *commonParser) block(n *Node, depth int) {
 }
 
 // entry reads an entry of a collection up to its value, and adds both.
-func (p *commonParser) entry(parent *Node, inFlow bool) (value *Node) {
+func (p *commonParser) entry(parent *Node, inFlow bool, depth int) (value *Node) {
 	head := p.pos
 	switch {
+	case !p.require(depth < maxDepth && p.count < maxIndicators):
 	case parent.kind == Mapping:
 		var key Node
 		if p.require(p.readKey(&key, inFlow)) {
@@ -167,7 +170,7 @@ func (p *commonParser) blockValue(n *Node, parent Kind, indent, depth int) {
 			n.kind, n.style, n.start, n.end = Null, plainStyle, n.slot, n.slot
 		}
 	case parent == Sequence && (p.at('-') || p.atKey()):
-		p.column = indent + p.pos - int(n.head)
+		p.column = indent + p.pos - int(n.head) // The head is the dash, which stands at indent.
 		p.block(n, depth)
 	case p.peek() == '|':
 		p.literal(n, indent)
@@ -200,11 +203,11 @@ func (p *commonParser) flow(n *Node, closer byte, depth int) {
 	n.style = flowStyle
 	base := len(p.stack)
 	p.pos++
-	for p.require(depth < maxDepth && p.skipToContent()) && !p.accept(closer) {
+	for p.require(p.skipToContent()) && !p.accept(closer) {
 		if len(p.stack) > base {
 			p.require(p.accept(',') && p.skipToContent())
 		}
-		value := p.entry(n, true)
+		value := p.entry(n, true, depth)
 		p.skipToContent()
 		p.inline(value, true, depth+1)
 	}

@@ -57,8 +57,7 @@ func plainEnd(s string, i int, inFlow bool) int {
 // but is asked only where that could be anything other than a string.
 func (n *Node) setPlain(text string) {
 	n.kind, n.typ, n.text = Scalar, stringType, text
-	switch c := byteAt(text, 0); {
-	case '+' <= c && c <= '9', spellsNull(text), spellsBool(text):
+	if spellsNull(text) || spellsBool(text) || startsLikeNumber(text) {
 		n.resolve((&yaml.Node{Kind: yaml.ScalarNode, Value: text}).ShortTag())
 	}
 }

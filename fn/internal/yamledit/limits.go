@@ -2,6 +2,7 @@ package yamledit
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 )
@@ -18,6 +19,9 @@ const (
 	// bytesPerValue of text, or of indentation in a copy, count as one more.
 	maxAliased    = 4_000_000
 	bytesPerValue = 32
+	// maxValuesPerByte bounds what aliases make of text within a string. An input
+	// has room for many such texts, so each cannot have all of maxAliased.
+	maxValuesPerByte = 10
 	// maxIndicators bounds the punctuation in text that must go to the YAML
 	// parser in one piece, since its tree costs some 200 bytes a node.
 	maxIndicators = 2_000_000
@@ -49,6 +53,22 @@ func tooManyAliased(line int) error {
 // A budget counts what the pieces of one stream have used together.
 type budget struct {
 	values, aliased atomic.Int64
+}
+
+// checkExpansion refuses documents that are out of proportion to the size of their text.
+func checkExpansion(docs []*Node, size int) error {
+	room := maxValuesPerByte * size
+	var fits func(n *Node) bool
+	fits = func(n *Node) bool {
+		room -= 1 + len(n.text)/bytesPerValue
+		return room >= 0 && !slices.ContainsFunc(n.kids, func(kid *Node) bool { return !fits(kid) })
+	}
+	for _, doc := range docs {
+		if doc.flags&sensitive != 0 && !fits(doc) {
+			return &limitError{doc.Line(), "aliases expand to more than %d values for each byte", maxValuesPerByte}
+		}
+	}
+	return nil
 }
 
 // checkPiece refuses text that is too much for the YAML parser at once.

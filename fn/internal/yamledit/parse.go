@@ -45,6 +45,21 @@ func Parse(data []byte) (*Stream, error) {
 	return &Stream{src: src, charset: charset, docs: docs}, nil
 }
 
+// ParseEmbedded returns the documents in a string from another stream, and none
+// if that is not YAML or JSON. The error is for text past a limit.
+func ParseEmbedded(text string) ([]*Node, error) {
+	s, err := Parse([]byte(text))
+	if limit, ok := errors.AsType[*limitError](err); ok {
+		return nil, limit
+	} else if err != nil {
+		return nil, nil //nolint:nilerr // Most strings are no documents.
+	}
+	if err := checkExpansion(s.docs, len(text)); err != nil {
+		return nil, err
+	}
+	return s.Docs(), nil
+}
+
 // Docs returns the documents that are not empty, in order. The caller must not
 // modify the slice.
 func (s *Stream) Docs() []*Node { return slices.Clip(s.docs) }
@@ -75,11 +90,11 @@ func parsePiece(src string, at extent, lines int, used *budget) ([]*Node, error)
 	if docs, err := parseJSON(src, at, lines, used); !errors.Is(err, errNotJSON) {
 		return docs, err
 	}
-	if err := checkPiece(src[at.start:at.end], lines+1); err != nil {
-		return nil, err
-	}
 	if docs, err := parseCommon(src, at, lines, used); !errors.Is(err, errUncommon) {
 		return docs, err
+	}
+	if err := checkPiece(src[at.start:at.end], lines+1); err != nil {
+		return nil, err
 	}
 	return parseWithLibrary(src, at, lines, used)
 }

@@ -76,6 +76,39 @@ func TestSizeLimits(t *testing.T) {
 	}
 }
 
+func TestPunctuationInStringsIsNoEntry(t *testing.T) {
+	table := strings.Repeat("b,", maxIndicators+1)
+	if got := mustParse(t, "a: |-\n  "+table+"\n").Docs()[0].Get("a").Text(); got != table {
+		t.Errorf("got %d bytes, want %d", len(got), len(table))
+	}
+}
+
+func TestParseEmbedded(t *testing.T) {
+	aliases := func(levels int) string {
+		text := "a0: &a0 [x]\n"
+		for i := range levels {
+			text += fmt.Sprintf("a%d: &a%[1]d [*a%d, *a%[2]d, *a%[2]d]\n", i+1, i)
+		}
+		return text
+	}
+	for _, tc := range []struct {
+		text    string
+		docs    int
+		problem string
+	}{
+		{"a: b\n---\nc: d", 2, ""},
+		{"a: b: c", 0, ""},
+		{aliases(4), 1, ""},
+		{aliases(8), 0, "line 1: aliases expand to more than 10 values for each byte"},
+		{strings.Repeat("[", 600), 0, "line 1: values are nested more than 500 deep"},
+	} {
+		docs, err := ParseEmbedded(tc.text)
+		if len(docs) != tc.docs || (err != nil || tc.problem != "") && fmt.Sprint(err) != tc.problem {
+			t.Errorf("%.40q: got %d documents, %v", tc.text, len(docs), err)
+		}
+	}
+}
+
 func TestUTF16(t *testing.T) {
 	for _, c := range []charset{
 		{wide: true, bom: byteOrderMark}, {wide: true, bigEndian: true, bom: byteOrderMark}, {wide: true}, {wide: true, bigEndian: true},

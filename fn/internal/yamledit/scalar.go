@@ -70,8 +70,10 @@ func ambiguous(s string) bool {
 			return true
 		}
 	}
-	return strings.IndexByte("+-.0123456789", s[0]) >= 0 && numberOrDate.MatchString(strings.ReplaceAll(s, "_", ""))
+	return startsLikeNumber(s) && numberOrDate.MatchString(strings.ReplaceAll(s, "_", ""))
 }
+
+func startsLikeNumber(s string) bool { return strings.IndexByte("+-.0123456789", byteAt(s, 0)) >= 0 }
 
 // printable reports whether r may stand for itself within a line.
 func printable(r rune) bool {
