@@ -219,6 +219,7 @@ func (r *renderer) collection(old, want *Node, at place) {
 		inner.indent = column(r.src, int(old.start))
 	} else {
 		inner.inFlow, inner.format = true, r.formatOf(old, at.format)
+		r.unsure = r.unsure || old.style == pairStyle // The parser misreads [?: a].
 	}
 	var steps []step
 	switch {
