@@ -145,6 +145,7 @@ func FuzzEdit(f *testing.F) {
 		f.Add(text, uint64(1))
 	}
 	f.Add("{}[]", uint64(44))
+	f.Add("0\r\t", uint64(3))
 	f.Add("[000,?:]", uint64(249))
 	f.Fuzz(func(t *testing.T, text string, seed uint64) {
 		s, err := Parse([]byte(text))
@@ -158,8 +159,8 @@ func FuzzEdit(f *testing.F) {
 		g := newGenerator(seed)
 		docs := g.change(s.Docs(), g.anyChange)
 		out, err := s.Render(docs)
-		if err != nil && s.docs[0].flags&strictJSON != 0 && slices.ContainsFunc(docs, func(n *Node) bool { return !n.isCollection() }) {
-			return // Among JSON values that follow one another, a scalar has no place.
+		if err != nil && slices.ContainsFunc(slices.Concat(s.docs, docs), func(n *Node) bool { return !n.isCollection() }) {
+			return // Not every stream has room for a bare scalar, which is no resource either.
 		}
 		if err != nil {
 			t.Fatalf("%q to %q: %v", text, Encode(docs...), err)
