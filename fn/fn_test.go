@@ -30,7 +30,7 @@ const aliased = resourceList + `- apiVersion: v1
 
 func parse(t *testing.T, text string) *yamledit.Node {
 	t.Helper()
-	stream, err := yamledit.Parse([]byte(text))
+	stream, err := yamledit.Parse(text)
 	if err != nil || len(stream.Docs()) != 1 {
 		t.Fatalf("%v in:\n%s", err, text)
 	}
@@ -101,14 +101,14 @@ func TestRunReportsAFailedWrite(t *testing.T) {
 
 // offline returns the input with a config that opens no connection.
 func offline(input string) (string, bool) {
-	stream, err := yamledit.Parse([]byte(input))
+	stream, err := yamledit.Parse(input)
 	if err != nil || len(stream.Docs()) != 1 || stream.Docs()[0].Kind() != yamledit.Mapping {
 		return input, true // It is refused before any image is seen.
 	}
 	list := stream.Docs()[0]
 	config := list.Get("functionConfig")
 	if config.Get("kind").Text() == "WorkloadPolicy" {
-		truth, _ := yamledit.Parse([]byte("true"))
+		truth, _ := yamledit.Parse("true")
 		config = config.With("spec", config.Get("spec").With("offline", truth.Docs()[0]))
 	} else {
 		config = config.With("apiVersion", yamledit.String("v1")).With("kind", yamledit.String("ConfigMap")).

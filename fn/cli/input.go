@@ -53,9 +53,9 @@ func (c *command) readInputs() {
 }
 
 func (c *command) readStdin() (*files.File, error) {
-	data, err := engine.Read(c.Context(), c.InOrStdin())
+	text, err := engine.Read(c.Context(), c.InOrStdin())
 	if err != nil {
 		return nil, err
 	}
-	return files.Parse("standard input", data)
+	return files.Parse("standard input", []byte(text))
 }

@@ -21,7 +21,7 @@ const (
 
 func read(t *testing.T, text string) *resource.Resource {
 	t.Helper()
-	stream, err := yamledit.Parse([]byte(text))
+	stream, err := yamledit.Parse(text)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -177,7 +177,7 @@ func FuzzPolicy(f *testing.F) {
 	f.Add(policyHead + "{kinds: [{kind: A, parts: [{name: b, image: 'a[].b', containers: ['a[].c']}]}], embedded: [{arg: -a}], verify: [{keyless: {}}]}")
 	f.Add(configMapHead + "{policy: short}")
 	f.Fuzz(func(t *testing.T, text string) {
-		stream, err := yamledit.Parse([]byte(text))
+		stream, err := yamledit.Parse(text)
 		if err != nil || len(stream.Docs()) == 0 {
 			return
 		}

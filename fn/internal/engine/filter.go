@@ -16,11 +16,11 @@ import (
 // Filter runs Function on the ResourceList in a stream, and writes the list
 // with its results. An error means that there is no output to use.
 func Filter(ctx context.Context, in io.Reader, out io.Writer) (report.Results, error) {
-	data, err := Read(ctx, in)
+	text, err := Read(ctx, in)
 	if err != nil {
 		return nil, fmt.Errorf("reading the input: %w", err)
 	}
-	stream, err := yamledit.Parse(data)
+	stream, err := yamledit.Parse(text)
 	if err != nil {
 		return nil, fmt.Errorf("the input is not YAML or JSON that berth can read: %w", err)
 	}
@@ -65,22 +65,4 @@ func resourceList(docs []*yamledit.Node) (*yamledit.Node, error) {
 		return nil, fmt.Errorf("line %d: the ResourceList's items must be a list, not %s: write items: [] if there are none", max(items.Line(), list.Line()), items.Kind())
 	}
 	return list, nil
-}
-
-// Read reads a stream, but not far past what can be parsed, and not past the
-// end of ctx, even if the other end never closes it.
-func Read(ctx context.Context, in io.Reader) ([]byte, error) {
-	var data []byte
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		data, err = io.ReadAll(io.LimitReader(in, yamledit.MaxInput+1))
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return data, err
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
 }

@@ -94,7 +94,7 @@ func (e *Editor) open(p *Path) *text {
 		return e.texts[i]
 	}
 	t := &text{at: p, path: path}
-	if stream, err := yamledit.Parse([]byte(Text(e.Get(p)))); err == nil {
+	if stream, err := yamledit.Parse(Text(e.Get(p))); err == nil {
 		t.stream, t.docs = stream, slices.Clone(stream.Docs())
 	}
 	e.texts = append(e.texts, t)

@@ -15,7 +15,7 @@ text: "x: 5 # kept\n---\nx: 6\n"
 
 func root(t *testing.T) *Path {
 	t.Helper()
-	stream, err := yamledit.Parse([]byte(tree))
+	stream, err := yamledit.Parse(tree)
 	if err != nil {
 		t.Fatal(err)
 	}

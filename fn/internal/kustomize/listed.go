@@ -81,7 +81,7 @@ func configuresBerth(c *resource.Resource) bool {
 }
 
 func isProgram(c *resource.Resource) bool {
-	declaration, err := yamledit.Parse([]byte(c.Annotations.Get(runtimeutil.FunctionAnnotationKey)))
+	declaration, err := yamledit.Parse(c.Annotations.Get(runtimeutil.FunctionAnnotationKey))
 	return err == nil && len(declaration.Docs()) == 1 && declaration.Docs()[0].Get("exec") != nil
 }
 

@@ -21,7 +21,7 @@ func expand(text string) string {
 
 func parse(t *testing.T, text string) (*yamledit.Stream, []*resource.Resource) {
 	t.Helper()
-	stream, err := yamledit.Parse([]byte(expand(text)))
+	stream, err := yamledit.Parse(expand(text))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -162,7 +162,7 @@ func FuzzLock(f *testing.F) {
 	f.Add(`{"apiVersion":"berth.fn/v1","kind":"ImageLock","metadata":{"name":"l"},"spec":{"images":null}}`)
 	f.Add(head + "spec: {images: [null, {image: 1}]}")
 	f.Fuzz(func(t *testing.T, text string) {
-		stream, err := yamledit.Parse([]byte(text))
+		stream, err := yamledit.Parse(text)
 		if err != nil || len(stream.Docs()) != 1 {
 			return
 		}

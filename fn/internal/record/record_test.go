@@ -21,7 +21,7 @@ func expand(text string) string {
 
 func parse(t *testing.T, text string) *yamledit.Node {
 	t.Helper()
-	stream, err := yamledit.Parse([]byte(expand(text)))
+	stream, err := yamledit.Parse(expand(text))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -187,7 +187,7 @@ func FuzzApplyThenUndo(f *testing.F) {
 	f.Add(`{"": [[{pull: ""}]], "a\"]": "--i=x:1"}`, uint64(0xdead_beef))
 	everywhere, _ := fieldpath.Parse("**")
 	f.Fuzz(func(t *testing.T, text string, bits uint64) {
-		stream, err := yamledit.Parse([]byte(text))
+		stream, err := yamledit.Parse(text)
 		if err != nil || len(stream.Docs()) != 1 || stream.Docs()[0].Kind() != yamledit.Mapping || len(text) > 1000 {
 			return
 		}

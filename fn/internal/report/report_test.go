@@ -37,7 +37,7 @@ func TestConcern(t *testing.T) {
 }
 
 func TestIntoReplacesOnlyBerthsResults(t *testing.T) {
-	stream, err := yamledit.Parse([]byte("[{message: old, tags: {reason: Summary}}, {message: theirs}]"))
+	stream, err := yamledit.Parse("[{message: old, tags: {reason: Summary}}, {message: theirs}]")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,7 +9,7 @@ import (
 
 func read(t *testing.T, text string) *Resource {
 	t.Helper()
-	stream, err := yamledit.Parse([]byte(text))
+	stream, err := yamledit.Parse(text)
 	if err != nil {
 		t.Fatal(err)
 	}

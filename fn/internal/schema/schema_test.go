@@ -92,7 +92,7 @@ func agree(t *testing.T, file string, decode func(*resource.Resource) report.Res
 	t.Helper()
 	schema := compile(t, file)
 	for _, text := range texts {
-		stream, err := yamledit.Parse([]byte(text))
+		stream, err := yamledit.Parse(text)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -33,7 +33,7 @@ spec:
 `
 
 func BenchmarkFind(b *testing.B) {
-	stream, err := yamledit.Parse([]byte(deployment))
+	stream, err := yamledit.Parse(deployment)
 	if err != nil {
 		b.Fatal(err)
 	}

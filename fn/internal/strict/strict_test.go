@@ -28,7 +28,7 @@ func (s *sample) Validate(fail Fail) {
 
 func decode(t *testing.T, text string) (s sample, failures []string) {
 	t.Helper()
-	stream, err := yamledit.Parse([]byte(text))
+	stream, err := yamledit.Parse(text)
 	if err != nil {
 		t.Fatal(err)
 	}

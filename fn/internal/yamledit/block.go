@@ -76,16 +76,16 @@ func (r *renderer) spliceBlock(old *Node, steps []step, at place) {
 	}
 	r.copyTo(entries[0].gap)
 	r.followLineEnd(entries[0].end)
-	begin := r.out.Len()
+	begin := r.written()
 	// open readies the output for an entry that brings no line break of its own.
 	open := func() {
-		if r.out.Len() > begin {
+		if r.written() > begin {
 			r.startLine(at.indent)
 		}
 	}
 	// seek moves to text that starts with a line break, which the first line drops.
 	seek := func(pos int) {
-		if r.pos = pos; r.out.Len() == begin {
+		if r.pos = pos; r.written() == begin {
 			r.pos = skipWhite(r.src, pos)
 		}
 	}

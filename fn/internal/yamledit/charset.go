@@ -1,7 +1,6 @@
 package yamledit
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -19,11 +18,10 @@ type charset struct {
 }
 
 // decodeText returns data as UTF-8 without a byte order mark.
-func decodeText(data []byte) (string, charset, error) {
+func decodeText(data string) (string, charset, error) {
 	var c charset
-	var text string
 	switch {
-	case bytes.HasPrefix(data, []byte{0xFF, 0xFE, 0, 0}), bytes.HasPrefix(data, []byte{0, 0, 0xFE, 0xFF}):
+	case strings.HasPrefix(data, "\xFF\xFE\x00\x00"), strings.HasPrefix(data, "\x00\x00\xFE\xFF"):
 		return "", c, errors.New("the text is UTF-32: save it as UTF-8")
 	case len(data) < 2:
 	case data[0] == 0xFF && data[1] == 0xFE, data[0] != 0 && data[1] == 0:
@@ -31,13 +29,12 @@ func decodeText(data []byte) (string, charset, error) {
 	case data[0] == 0xFE && data[1] == 0xFF, data[0] == 0 && data[1] != 0:
 		c.wide, c.bigEndian = true, true
 	}
+	text := data
 	if c.wide {
 		var err error
-		if text, err = c.decodeWide(data); err != nil {
+		if text, err = c.decodeWide([]byte(data)); err != nil {
 			return "", c, err
 		}
-	} else {
-		text = string(data)
 	}
 	if !utf8.ValidString(text) {
 		i := firstRune(text, func(r rune, size int) bool { return r == utf8.RuneError && size == 1 })
@@ -74,18 +71,28 @@ func (c charset) decodeWide(data []byte) (string, error) {
 	return b.String(), nil
 }
 
-// encode is the inverse of decodeText.
-func (c charset) encode(text string) []byte {
+// encode is the inverse of decodeText, for a text in parts.
+func (c charset) encode(parts ...string) []byte {
+	parts = append([]string{c.bom}, parts...)
 	if !c.wide {
-		return append(append(make([]byte, 0, len(c.bom)+len(text)), c.bom...), text...)
+		size := 0
+		for _, part := range parts {
+			size += len(part)
+		}
+		out := make([]byte, 0, size)
+		for _, part := range parts {
+			out = append(out, part...)
+		}
+		return out
 	}
+	text := strings.Join(parts, "")
 	var order binary.AppendByteOrder = binary.LittleEndian
 	if c.bigEndian {
 		order = binary.BigEndian
 	}
-	out := make([]byte, 0, 2*(len(c.bom)+len(text)))
+	out := make([]byte, 0, 2*len(text))
 	var units [2]uint16
-	for _, r := range c.bom + text {
+	for _, r := range text {
 		for _, u := range utf16.AppendRune(units[:0], r) {
 			out = order.AppendUint16(out, u)
 		}

@@ -23,12 +23,12 @@ type Stream struct {
 	docs    []*Node
 }
 
-// Parse reads a YAML or JSON stream in UTF-8 or UTF-16. It does not keep data.
-func Parse(data []byte) (*Stream, error) {
+// Parse reads a YAML or JSON stream in UTF-8 or UTF-16. It keeps no byte slice.
+func Parse[Text ~string | ~[]byte](data Text) (*Stream, error) {
 	if len(data) > MaxInput {
 		return nil, fmt.Errorf("the input is larger than %d MiB", MaxInput>>20)
 	}
-	src, charset, err := decodeText(data)
+	src, charset, err := decodeText(string(data))
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +48,7 @@ func Parse(data []byte) (*Stream, error) {
 // ParseEmbedded returns the documents in a string from another stream, and none
 // if that is not YAML or JSON. The error is for text past a limit.
 func ParseEmbedded(text string) ([]*Node, error) {
-	s, err := Parse([]byte(text))
+	s, err := Parse(text)
 	if limit, ok := errors.AsType[*limitError](err); ok {
 		return nil, limit
 	} else if err != nil {

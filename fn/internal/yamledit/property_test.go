@@ -78,8 +78,8 @@ func TestFreshTextReadsAsPlanned(t *testing.T) {
 		s := mustParse(t, text)
 		docs := g.change(s.Docs(), g.anyChange)
 		checkReadsAs(t, string(Encode(docs...)), docs)
-		rewritten, _ := s.splice(docs, (*renderer).rewrite)
-		checkReadsAs(t, rewritten, docs)
+		rewritten, _ := s.splice(docs, (*renderer).rewrite, 1)
+		checkReadsAs(t, strings.Join(rewritten, ""), docs)
 		if got := mustParse(t, docs[0].JSON()).Docs()[0]; !Equal(got, docs[0]) {
 			t.Errorf("%s reads back as %s", docs[0].JSON(), got.JSON())
 		}
@@ -158,6 +158,7 @@ func FuzzEdit(f *testing.F) {
 		checkPieces(t, s)
 		g := newGenerator(seed)
 		docs := g.change(s.Docs(), g.anyChange)
+		checkParts(t, s, docs)
 		out, err := s.Render(docs)
 		if err != nil && slices.ContainsFunc(slices.Concat(s.docs, docs), func(n *Node) bool { return !n.isCollection() }) {
 			return // Not every stream has room for a bare scalar, which is no resource either.

@@ -12,41 +12,47 @@ import (
 // Render returns the stream's bytes with its documents changed to docs, which
 // has one for each of Docs. If all are Equal to those, no byte changes.
 func (s *Stream) Render(docs []*Node) ([]byte, error) {
-	text, err := s.text(docs)
+	parts, err := s.parts(docs)
 	if err != nil {
 		return nil, err
 	}
-	return s.charset.encode(text), nil
+	return s.charset.encode(parts...), nil
 }
 
 // RenderTo is Render without the copy, which counts for a large stream. It
 // writes nothing unless all can be rendered.
 func (s *Stream) RenderTo(w io.Writer, docs []*Node) error {
-	text, err := s.text(docs)
-	switch {
-	case err != nil:
-	case s.charset == charset{}:
-		_, err = io.WriteString(w, text)
-	default:
-		_, err = w.Write(s.charset.encode(text))
+	parts, err := s.parts(docs)
+	if err != nil {
+		return err
 	}
-	return err
-}
-
-func (s *Stream) text(docs []*Node) (string, error) {
-	if len(docs) != len(s.docs) || slices.Contains(docs, nil) {
-		return "", fmt.Errorf("rendering needs each of the stream's %d documents", len(s.docs))
+	if s.charset != (charset{}) {
+		_, err = w.Write(s.charset.encode(parts...))
+		return err
 	}
-	if slices.EqualFunc(s.docs, docs, Equal) {
-		return s.src, nil
-	}
-	text, sure := s.splice(docs, (*renderer).value)
-	if !sure && !readsAs(text, docs) {
-		if text, _ = s.splice(docs, (*renderer).rewrite); !readsAs(text, docs) {
-			return "", errors.New("the edited documents cannot be written in this stream's syntax")
+	for _, part := range parts {
+		if _, err := io.WriteString(w, part); err != nil {
+			return err
 		}
 	}
-	return text, nil
+	return nil
+}
+
+// parts returns the changed text in parts.
+func (s *Stream) parts(docs []*Node) ([]string, error) {
+	if len(docs) != len(s.docs) || slices.Contains(docs, nil) {
+		return nil, fmt.Errorf("rendering needs each of the stream's %d documents", len(s.docs))
+	}
+	if slices.EqualFunc(s.docs, docs, Equal) {
+		return []string{s.src}, nil
+	}
+	parts, sure := s.splice(docs, (*renderer).value, partSize)
+	if !sure && !readsAs(strings.Join(parts, ""), docs) {
+		if parts, _ = s.splice(docs, (*renderer).rewrite, partSize); !readsAs(strings.Join(parts, ""), docs) {
+			return nil, errors.New("the edited documents cannot be written in this stream's syntax")
+		}
+	}
+	return parts, nil
 }
 
 func readsAs(text string, docs []*Node) bool {
@@ -54,11 +60,12 @@ func readsAs(text string, docs []*Node) bool {
 	return err == nil && slices.EqualFunc(got, docs, Equal)
 }
 
-// splice applies edit to each document. It reports whether it met only common
-// syntax, for which the result needs no checking.
-func (s *Stream) splice(docs []*Node, edit func(r *renderer, old, want *Node, at place)) (text string, sure bool) {
-	r := renderer{src: s.src, anchors: make(map[string]*Node), keepCopies: s.KeepCopies}
-	r.out.Grow(3 * len(s.src)) // Pages that stay empty cost less than a copy.
+// splice applies edit to each document, and returns the text in parts of about
+// size bytes. It reports whether it met only common syntax, for which the result
+// needs no checking.
+func (s *Stream) splice(docs []*Node, edit func(r *renderer, old, want *Node, at place), size int) (parts []string, sure bool) {
+	r := renderer{src: s.src, anchors: make(map[string]*Node), keepCopies: s.KeepCopies, partSize: size}
+	r.openPart()
 	r.unsure = hasFragileSpace(s.src)
 	r.newline = "\n"
 	r.followLineEnd(0)
@@ -74,10 +81,13 @@ func (s *Stream) splice(docs []*Node, edit func(r *renderer, old, want *Node, at
 		r.layout.learn(s.src, old)
 		r.layout = r.layout.or(streamLayout())
 		r.strictJSON, r.serial = old.flags&strictJSON != 0, 0
+		if r.endPart(int(old.head)); r.strictJSON {
+			r.out.Grow(3 * int(old.end-old.start)) // Pages that stay empty cost less than a copy.
+		}
 		edit(&r, old, docs[i], place{indent: -1, isRoot: true, format: flowFormat{json: r.strictJSON}})
 	}
 	r.copyTo(len(s.src))
-	return repairBlocks(r.out.String(), r.blocks), !r.unsure
+	return append(r.parts, repairBlocks(r.out.String(), r.blocks)), !r.unsure
 }
 
 // hasFragileSpace reports whether src has white space whose meaning depends on its
@@ -113,6 +123,10 @@ type renderer struct {
 	strictJSON bool
 	keepCopies bool
 	unsure     bool // rare syntax was edited
+
+	parts    []string // the output before that in out
+	partSize int
+	ended    int // how much was written to those parts
 }
 
 // A place is the context of a value.
@@ -254,6 +268,8 @@ func (r *renderer) keep(parent *Node, i int, want *Node, at place) {
 			r.unsure = true
 			r.value(key, key.unaliased(), place{indent: at.indent, inFlow: true})
 		}
+	} else if parent.style == blockStyle {
+		r.endPart(int(parent.entry(i).head) + len("-"))
 	}
 	r.value(parent.entry(i), want, at)
 }

@@ -52,10 +52,21 @@ func set(path string, v *Node) edit { return func(n *Node) *Node { return put(n,
 
 func both(a, b edit) edit { return func(n *Node) *Node { return b(a(n)) } }
 
+// checkParts splices docs, and fails if the size of the parts changes the text.
+func checkParts(t testing.TB, s *Stream, docs []*Node) string {
+	t.Helper()
+	whole, _ := s.splice(docs, (*renderer).value, MaxInput)
+	parts, _ := s.splice(docs, (*renderer).value, 1)
+	if len(whole) != 1 || strings.Join(parts, "") != whole[0] {
+		t.Fatalf("%q became %q, but in parts %q", s.src, whole, parts)
+	}
+	return whole[0]
+}
+
 // spliced renders docs, and fails unless splicing alone got them right.
 func spliced(t testing.TB, s *Stream, docs []*Node) string {
 	t.Helper()
-	if text, _ := s.splice(docs, (*renderer).value); !readsAs(text, docs) {
+	if text := checkParts(t, s, docs); !readsAs(text, docs) {
 		t.Fatalf("splicing\n%s\n-- gave\n%s\n-- want\n%s\n-- quoted: %q\n%q", s.src, text, Encode(docs...), s.src, text)
 	}
 	out, err := s.Render(docs)
