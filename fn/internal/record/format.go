@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"berth.fn/berth/fn/internal/config"
 	"berth.fn/berth/fn/internal/fieldpath"
@@ -55,10 +56,13 @@ type line struct {
 	replaced bool
 }
 
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 func encode(h header, lines []*line) (string, error) {
-	var b bytes.Buffer // whose String, unlike a Builder's, keeps no spare room alive
-	b.Grow(320 * len(lines))
-	encoder := json.NewEncoder(&b)
+	b := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(b)
+	b.Reset()
+	encoder := json.NewEncoder(b)
 	encoder.SetEscapeHTML(false)
 	var err error
 	if h.Annotations == nil && h.Names == nil && h.Namespaces == nil {
