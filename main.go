@@ -37,8 +37,9 @@ func main() {
 // The garbage collector rests until the heap has reached quietHeap. From there
 // the process stays within smallProcess for as long as its live heap allows.
 const (
-	quietHeap    = 32 << 20
+	quietHeap    = 12 << 20
 	smallProcess = 230 << 20
+	gcPercent    = 70
 )
 
 // paceCollector spares a small run its collections, and a large one some memory.
@@ -47,16 +48,17 @@ func paceCollector() {
 	afterCollection(limitGarbage)
 }
 
-// limitGarbage sets a memory limit that follows the live heap, now and after
-// each collection.
+// limitGarbage sets a memory limit, now and after each collection. The parsed
+// input lives to the end of a run, and by default as much garbage again would
+// pile up beside it.
 //
-// The parsed input lives to the end of a run. By default as much garbage again
-// would pile up beside it, and a lower GOGC marks the growing tree over and over.
+// The limit grows faster than the live heap, until gcPercent takes over. One that
+// followed that heap closely would always come late, and cause needless collections.
 func limitGarbage() {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetGCPercent(100)
-	debug.SetMemoryLimit(max(smallProcess, int64(live[0].Value.Uint64())*7/4))
+	debug.SetGCPercent(gcPercent)
+	debug.SetMemoryLimit(max(smallProcess, int64(live[0].Value.Uint64())*5/2-smallProcess*2/3))
 	afterCollection(limitGarbage)
 }
 
