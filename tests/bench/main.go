@@ -3,8 +3,10 @@
 package main
 
 import (
+	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"log"
 	"os"
 	"path/filepath"
@@ -72,7 +74,7 @@ func (b *bench) startUp() error {
 	if err != nil {
 		return err
 	}
-	costs, err := b.measure(17*b.runs, process{"bare", list}, process{"berth", list})
+	costs, err := b.measure(17*b.runs, process{program: "bare", stdin: list}, process{program: "berth", stdin: list})
 	if err != nil {
 		return err
 	}
@@ -93,15 +95,14 @@ func (b *bench) size() error {
 		}
 		lists = append(lists, list)
 	}
-	rendered := filepath.Join(b.dir, "rendered")
-	if _, err := b.once(process{"berth", lists[0]}); err != nil {
+	var renderErr error
+	rendered, err := b.file(func(w io.Writer) { _, renderErr = b.once(process{program: "berth", stdin: lists[0]}, w) })
+	if err := errors.Join(err, renderErr); err != nil {
 		return err
 	}
-	if err := os.Rename(b.output(), rendered); err != nil {
-		return err
-	}
-	costs, err := b.measure(b.runs, process{"passthrough", lists[0]}, process{"berth", lists[0]}, process{"berth", rendered},
-		process{"berth", lists[1]}, process{"berth", lists[2]}, process{"berth", lists[3]})
+	warm := func(program, stdin string) process { return process{program, stdin, true} }
+	costs, err := b.measure(b.runs, warm("passthrough", lists[0]), warm("berth", lists[0]), warm("berth", rendered),
+		warm("berth", lists[1]), warm("berth", lists[2]), warm("berth", lists[3]))
 	if err != nil {
 		return err
 	}
@@ -174,7 +175,7 @@ func (b *bench) against(options testregistry.Options, program string, runs int) 
 	if err != nil {
 		return cost{}, testregistry.Counts{}, err
 	}
-	costs, err := b.measure(runs, process{program, stdin})
+	costs, err := b.measure(runs, process{program: program, stdin: stdin})
 	if err != nil {
 		return cost{}, testregistry.Counts{}, err
 	}

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,7 +23,13 @@ func (c cost) String() string {
 }
 
 // process is a program with a file for its standard input.
-type process struct{ program, stdin string }
+type process struct {
+	program, stdin string
+	// warmUp has it run twice, of which the second run counts. A virtual machine
+	// hands idle memory back to its host, and getting that again costs several
+	// times what a page fault does. Only the runs that need most would pay for it.
+	warmUp bool
+}
 
 // measure runs the processes in turn, so that a busy moment hits all alike, and
 // returns the medians of each.
@@ -29,14 +37,14 @@ func (b *bench) measure(runs int, processes ...process) ([]cost, error) {
 	times, peaks := make([][]time.Duration, len(processes)), make([][]float64, len(processes))
 	for range runs {
 		for i, p := range processes {
-			c, err := b.once(p)
+			c, err := b.once(p, io.Discard)
+			if err == nil && p.warmUp {
+				c, err = b.once(p, io.Discard)
+			}
 			if err != nil {
 				return nil, err
 			}
 			times[i], peaks[i] = append(times[i], c.time), append(peaks[i], c.mib)
-			if c.mib > 1024 {
-				time.Sleep(3 * time.Second) // Or the next process pays for the reclaiming of that memory.
-			}
 		}
 	}
 	costs := make([]cost, len(processes))
@@ -48,24 +56,18 @@ func (b *bench) measure(runs int, processes ...process) ([]cost, error) {
 	return costs, nil
 }
 
-// output is the file that holds what the last process printed.
-func (b *bench) output() string { return filepath.Join(b.dir, "output") }
-
-func (b *bench) once(p process) (cost, error) {
+// once connects the process by pipes, as kustomize and kpt do. Files would add
+// the cost of the kernel's page cache, which is out of proportion for large ones.
+func (b *bench) once(p process, stdout io.Writer) (cost, error) {
 	stdin, err := os.Open(p.stdin)
 	if err != nil {
 		return cost{}, err
 	}
 	defer stdin.Close()
-	stdout, err := os.Create(b.output())
-	if err != nil {
-		return cost{}, err
-	}
-	defer stdout.Close()
 
 	var stderr bytes.Buffer
 	cmd := exec.Command(filepath.Join(b.dir, p.program))
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = bufio.NewReader(stdin), stdout, &stderr
 	cmd.Env = append(cmd.Environ(), "DOCKER_CONFIG="+b.dir)
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
