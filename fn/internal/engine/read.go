@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
+	"io/fs"
 	"strings"
 
 	"berth.fn/berth/fn/internal/yamledit"
@@ -32,7 +32,7 @@ func Read(ctx context.Context, in io.Reader) (string, error) {
 // a pipe twice, where io.ReadAll and a conversion would do so three times.
 func readAll(in io.Reader, limit int64) (string, error) {
 	size := int64(32 << 10)
-	if f, ok := in.(*os.File); ok {
+	if f, ok := in.(fs.File); ok {
 		if info, err := f.Stat(); err == nil {
 			size = max(size, info.Size()+1)
 		}

@@ -24,6 +24,7 @@ const (
 )
 
 const (
+	// shortestTokenLife is how long any token is taken to last.
 	shortestTokenLife = time.Second
 	maxRenewals       = 10
 )
