@@ -45,6 +45,9 @@ func (b *bench) measure(runs int, processes ...process) ([]cost, error) {
 				return nil, err
 			}
 			times[i], peaks[i] = append(times[i], c.time), append(peaks[i], c.mib)
+			if c.mib > 1024 {
+				time.Sleep(3 * time.Second) // Or the next process pays for the reclaiming of that memory.
+			}
 		}
 	}
 	costs := make([]cost, len(processes))
