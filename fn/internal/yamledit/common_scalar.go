@@ -66,8 +66,7 @@ func (n *Node) setPlain(text string) {
 func (p *commonParser) continuePlain(n *Node, indent int) {
 	for {
 		next := skipWhite(p.src, p.pos)
-		lineStart := p.pos + strings.LastIndexByte(p.src[p.pos:next], '\n') + 1
-		if lineStart == p.pos || next-lineStart <= indent || byteAt(p.src, next) == '#' {
+		if !hasBreak(p.src[p.pos:next]) || column(p.src, next) <= indent || byteAt(p.src, next) == '#' {
 			break
 		}
 		end := plainEnd(p.src, next, false)

@@ -78,7 +78,7 @@ func startsLikeNumber(s string) bool { return strings.IndexByte("+-.0123456789",
 // printable reports whether r may stand for itself within a line.
 func printable(r rune) bool {
 	if r < utf8.RuneSelf {
-		return r >= ' ' && r != 0x7F
+		return isPlainASCII(byte(r))
 	}
 	return r >= 0xA0 && r != '\u2028' && r != '\u2029' && r != '\uFEFF' && r != '\uFFFE' && r != '\uFFFF'
 }
