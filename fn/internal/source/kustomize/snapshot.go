@@ -3,7 +3,6 @@ package kustomize
 import (
 	"fmt"
 	"maps"
-	"strings"
 
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resmap"
@@ -112,22 +111,4 @@ func (s *snapshot) patchesTo(edited []*yamledit.Node, at position) ([]*yamledit.
 		return nil, fmt.Errorf("berth cannot follow the build of %s, because %s: rename it", s.Resources[refusals[0].Change], refusals[0].Reason)
 	}
 	return configs, nil
-}
-
-// cannotBuild puts one of kustomize's errors on one line, with a remedy if one is known.
-func cannotBuild(err error) error {
-	text, advice := strings.Join(strings.Fields(err.Error()), " "), ""
-	switch {
-	case strings.Contains(text, "external plugins disabled"):
-		advice = ": pass --enable-alpha-plugins, and --enable-exec for programs, to run plugins other than berth"
-	case strings.Contains(text, ".lock.yaml: no such file"):
-		advice = ": run `berth lock` on the folder that lists this lock"
-	case strings.Contains(text, "already registered id") && strings.Contains(text, resource.Group):
-		advice = ": give each policy in a build its own name, and each lock the name of its policy"
-	case strings.Contains(text, "testing value"), strings.Contains(text, "test operation does not apply"):
-		advice = ": if the patch is in a " + GeneratedFile + ", run `berth compile`"
-	case strings.Contains(text, "is not in or below"):
-		advice = ": move the file, or pass --load-restrictor LoadRestrictionsNone to both berth and kustomize"
-	}
-	return fmt.Errorf("kustomize cannot build it: %s%s", credentials.ReplaceAllString(text, "$1"), advice)
 }
