@@ -69,6 +69,9 @@ type Fields struct {
 	ImagePullSecrets fieldpath.Pattern `json:"imagePullSecrets"`
 	// PullSecretNames takes the place of imagePullSecrets for a list of plain names.
 	PullSecretNames fieldpath.Pattern `json:"pullSecretNames"`
+	// ServiceAccountName is the path of the name of the pods' ServiceAccount, which is default
+	// if absent. berth copies the account's pull secrets when it starts a list of them.
+	ServiceAccountName fieldpath.Pattern `json:"serviceAccountName"`
 	// DefaultImage is the image that runs where Image is absent.
 	DefaultImage string `json:"defaultImage"`
 	// Withhold lists edits that would do harm. They are reported instead.

@@ -142,6 +142,7 @@ func (p *Part) Validate(fail strict.Fail) {
 			fail("name", "is required: add it")
 		}
 		paths := p.Paths()
+		paths = append(paths, &p.ServiceAccountName)
 		for i := range p.Containers {
 			paths = append(paths, &p.Containers[i])
 		}

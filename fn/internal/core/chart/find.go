@@ -38,11 +38,17 @@ func (s Surroundings) find(from *resource.Resource, group string, ref reference)
 	if found = nearest(s.Items(ref.Kind, ref.Name), group, ref.Namespace, from.File); found != nil || s.Repository == nil {
 		return found, true
 	}
-	near := []string{filepath.Join(s.Repository.Unit, "kustomization.yaml")}
-	if s.Repository.Deployer != nil {
-		near = append(near, s.Repository.Deployer.File)
+	return s.Repository.Find(group, ref.Kind, ref.Namespace, ref.Name), false
+}
+
+// Find returns the resource of a name that is nearest to the unit, or several if they differ
+// and there is no telling which is meant.
+func (r *Repository) Find(group, kind, namespace, name string) []*resource.Resource {
+	near := []string{filepath.Join(r.Unit, "kustomization.yaml")}
+	if r.Deployer != nil {
+		near = append(near, r.Deployer.File)
 	}
-	return nearest(s.Repository.Named(ref.Kind, ref.Name), group, ref.Namespace, near...), false
+	return nearest(r.Named(kind, name), group, namespace, near...)
 }
 
 // nearest returns the candidates that share the most folders with one of some files,

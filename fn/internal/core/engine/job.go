@@ -39,6 +39,10 @@ type Job struct {
 	Charts chart.Renderer
 	// Repository, if not nil, has the sources and values that are not among the items.
 	Repository *chart.Repository
+	// AccountSecrets, if not nil, returns the names of the pull secrets of a ServiceAccount
+	// that is neither among the items nor in the Repository. It is called, perhaps from several
+	// goroutines, only for a pod whose list berth starts. The namespace is the resource's own.
+	AccountSecrets func(namespace, name string) []string
 
 	// Remedy is what to do about a resource that is out of date, or an image that the lock
 	// lacks. By default it is to render the one, and to lock the other.

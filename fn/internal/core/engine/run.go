@@ -49,6 +49,7 @@ func (r *run) plan(ctx context.Context) {
 	authored = append(authored, r.renderCharts(ctx, authored)...)
 
 	r.pkg = r.planner.Package(authored, r.CRDs)
+	r.pkg.OutsideAccounts = r.outsideAccounts()
 	inParallel(r.objects, func(i int, o *object) {
 		if o.record.Authored != nil && o.release == nil {
 			o.plan = r.pkg.Plan(authored[i], o.record.Edits)

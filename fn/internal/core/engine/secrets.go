@@ -21,7 +21,7 @@ func (r *run) pullSecrets(image *plan.Image) (configs [][]byte, unused []string)
 		for _, secret := range r.pkg.Named("Secret", name) {
 			switch {
 			case secret.Group != "":
-			case mayShareNamespace(secret, image.Place().Resource):
+			case secret.MayBeIn(image.Place().Resource.Namespace):
 				found, why = append(found, dockerConfigs(secret)...), "has no .dockerconfigjson that can be decoded"
 			case why == "":
 				why = "is in another namespace"
@@ -32,11 +32,6 @@ func (r *run) pullSecrets(image *plan.Image) (configs [][]byte, unused []string)
 		}
 	}
 	return configs, unused
-}
-
-// mayShareNamespace allows for resources that get their namespace as they are applied.
-func mayShareNamespace(a, b *resource.Resource) bool {
-	return a.Namespace == b.Namespace || a.Namespace == "" || b.Namespace == ""
 }
 
 func dockerConfigs(secret *resource.Resource) [][]byte {

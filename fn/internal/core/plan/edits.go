@@ -43,7 +43,10 @@ func (p *Plan) Edits() []record.Edit {
 
 // KeepLayers puts the policies' entries in each list back into the order that they had. A
 // check needs that, since it may be run with a policy that is not the pipeline's last.
-func (p *Plan) KeepLayers(edits []record.Edit) { p.sortLayers(edits, "") }
+func (p *Plan) KeepLayers(edits []record.Edit) {
+	p.keepOwners(edits)
+	p.sortLayers(edits, "")
+}
 
 // sortLayers keeps each policy's entries in a list together, and the policies in their earlier
 // order, except for one that goes last.

@@ -35,7 +35,9 @@ func (es entries) byID() byID {
 	return index
 }
 
-func (index byID) has(e entry) bool { return index[e.id].value != nil }
+func (index byID) has(e entry) bool { return index.hasID(e.id) }
+
+func (index byID) hasID(id string) bool { return index[id].value != nil }
 
 // holds reports whether there is such an entry, and for a label with the same value.
 func (index byID) holds(e entry) bool {

@@ -18,6 +18,10 @@ import (
 // resource can depend on another. It is safe for concurrent use.
 type Package struct {
 	*Planner
+	// OutsideAccounts returns the names of the pull secrets of a ServiceAccount that is not
+	// among the items. It may be nil.
+	OutsideAccounts func(namespace, name string) []string
+
 	// finder is the planner's, with the CRDs of this run.
 	finder     *site.Finder
 	items      []*resource.Resource

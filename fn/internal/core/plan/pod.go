@@ -24,8 +24,12 @@ type podSetting struct {
 }
 
 func (w *workload) planPodSettings() {
+	if w.isPatch {
+		return
+	}
 	for _, setting := range config.PodSettings {
-		if w.isPatch || !slices.ContainsFunc(w.sources, func(s selection) bool { return *s.entries.Of(setting.Name) != nil }) {
+		isAsked := slices.ContainsFunc(w.sources, func(s selection) bool { return *s.entries.Of(setting.Name) != nil })
+		if !isAsked && w.plan.others == nil {
 			continue
 		}
 		ps := podSetting{workload: w, setting: setting.Name, wanted: map[*site.Pod]entries{}}
@@ -33,6 +37,9 @@ func (w *workload) planPodSettings() {
 		for _, p := range w.Pods {
 			if ps.wanted[p] != nil {
 				ps.planPod(p)
+			}
+			if setting.Name == config.ImagePullSecrets {
+				ps.carryAccountSecrets(p)
 			}
 		}
 	}
@@ -128,7 +135,7 @@ func (ps *podSetting) defaults(p *site.Pod) entries {
 func (ps *podSetting) changes(p *site.Pod) (authored, added entries) {
 	wanted := ps.wanted[p]
 	if authored = ps.authored(p); authored != nil {
-		return authored, wanted.minus(authored)
+		return authored, wanted.minus(ps.withFormerNames(authored))
 	}
 	in := ps.inherited(p)
 	wanted = wanted.minus(in.authored)
@@ -153,12 +160,7 @@ func (ps *podSetting) planPod(p *site.Pod) {
 	if len(added) > 0 && !ps.writable(at, kind) {
 		return
 	}
-	for _, e := range added {
-		if p.Fields.Of(ps.setting).OnlyNames {
-			e.value = yamledit.String(e.id)
-		}
-		ps.plan.add(e.edit(ps.setting, at))
-	}
+	ps.write(p, added)
 	place := func() report.Place {
 		place := ps.place(at, nil)
 		place.Part = p.Part
@@ -179,5 +181,14 @@ func (ps *podSetting) planPod(p *site.Pod) {
 	if ps.setting == config.Tolerations {
 		ps.warnShadowed(authored.plus(ps.fromOthers(p)).minus(added), added, place)
 		ps.warnOfOperator(p, authored, place)
+	}
+}
+
+func (ps *podSetting) write(p *site.Pod, list entries) {
+	for _, e := range list {
+		if p.Fields.Of(ps.setting).OnlyNames {
+			e.value = yamledit.String(e.id)
+		}
+		ps.plan.add(e.edit(ps.setting, ps.field(p)))
 	}
 }

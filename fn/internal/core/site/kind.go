@@ -69,6 +69,7 @@ func (s *search) fields(p *Pod, f *config.Fields, part *config.Part) {
 	if !f.PullSecretNames.IsZero() {
 		*p.Fields.Of(config.ImagePullSecrets) = Field{At: f.PullSecretNames.Follow(p.At), OnlyNames: true}
 	}
+	p.accountAt = f.ServiceAccountName
 	if !f.Image.IsZero() || !f.PullPolicy.IsZero() {
 		c := &Container{Name: p.Part, At: p.At, HasDefault: f.DefaultImage != "" || f.Image.IsZero()}
 		if !f.PullPolicy.IsZero() {

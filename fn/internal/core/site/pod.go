@@ -20,7 +20,7 @@ func (s *search) podSpec(at *fieldpath.Path) {
 	if slices.ContainsFunc(s.Pods, func(p *Pod) bool { return p.Spec == nil && p.At.Equal(at) }) {
 		return
 	}
-	p := &Pod{At: at}
+	p := &Pod{At: at, isPodSpec: true}
 	for _, list := range []string{"initContainers", "containers", "ephemeralContainers"} {
 		for _, c := range s.maps(at.Key(list)) {
 			s.container(p, c)

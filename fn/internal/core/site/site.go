@@ -59,6 +59,11 @@ type Pod struct {
 	Defaults []config.Default
 
 	Containers []*Container
+
+	// isPodSpec says that At is a Kubernetes PodSpec.
+	isPodSpec bool
+	// accountAt leads from At to the name of the ServiceAccount, if the description says where.
+	accountAt fieldpath.Pattern
 }
 
 // Owner returns the pod to which a setting for p is written. That is p, or its parent if p has

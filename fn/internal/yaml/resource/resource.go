@@ -109,6 +109,12 @@ func others(list, current string) []string {
 // EffectiveNamespace returns the namespace, which is "default" if none is given.
 func (r *Resource) EffectiveNamespace() string { return cmp.Or(r.Namespace, defaultNamespace) }
 
+// MayBeIn reports whether the resource may end up in the namespace that another one states.
+// Either may have none, and get it as it is applied.
+func (r *Resource) MayBeIn(namespace string) bool {
+	return r.Namespace == namespace || r.Namespace == "" || namespace == ""
+}
+
 // Names returns the name, then the former ones.
 func (r *Resource) Names() []string { return append([]string{r.Name}, r.Former.Names...) }
 

@@ -19,6 +19,7 @@ kinds:
   tolerations: spec.tolerations
   nodeSelector: spec.nodeSelector
   imagePullSecrets: spec.imagePullSecrets
+  serviceAccountName: spec.serviceAccountName
   containerDefaults:
   - {key: container, from: templateDefaults.container}
   - {key: script, from: templateDefaults.script}
@@ -33,6 +34,7 @@ kinds:
     volumes: ["volumes[]"]
     tolerations: tolerations
     nodeSelector: nodeSelector
+    serviceAccountName: serviceAccountName
     fallback: true
     calls: ["steps[][].template", "dag.tasks[].template"]
 - {<<: *workflow, kind: WorkflowTemplate}
@@ -44,6 +46,7 @@ kinds:
   tolerations: spec.workflowSpec.tolerations
   nodeSelector: spec.workflowSpec.nodeSelector
   imagePullSecrets: spec.workflowSpec.imagePullSecrets
+  serviceAccountName: spec.workflowSpec.serviceAccountName
   defaults:
   - {kind: WorkflowTemplate, nameAt: spec.workflowSpec.workflowTemplateRef.name, at: spec}
   - {kind: ClusterWorkflowTemplate, nameAt: spec.workflowSpec.workflowTemplateRef.name, at: spec}

@@ -9,6 +9,7 @@ kinds:
   tolerations: spec.tolerations
   nodeSelector: spec.nodeSelector
   imagePullSecrets: spec.imagePullSecrets
+  serviceAccountName: spec.serviceAccountName
   replicas: spec.replicas
   lookAlikes: [spec.baseImage, spec.thanos.baseImage]
   parts:

@@ -17,6 +17,7 @@ kinds:
   tolerations: spec.podTemplate.tolerations
   nodeSelector: spec.podTemplate.nodeSelector
   imagePullSecrets: spec.podTemplate.imagePullSecrets
+  serviceAccountName: spec.serviceAccountName
   defaults:
   - {kind: ConfigMap, name: config-defaults, at: "data.default-pod-template[doc=0]"}
   immutable: {why: "a run that has started cannot be changed, so create a new one"}
@@ -26,12 +27,14 @@ kinds:
   tolerations: spec.taskRunTemplate.podTemplate.tolerations
   nodeSelector: spec.taskRunTemplate.podTemplate.nodeSelector
   imagePullSecrets: spec.taskRunTemplate.podTemplate.imagePullSecrets
+  serviceAccountName: spec.taskRunTemplate.serviceAccountName
   parts:
   - name: taskRun
     at: ["spec.taskRunSpecs[]"]
     tolerations: podTemplate.tolerations
     nodeSelector: podTemplate.nodeSelector
     imagePullSecrets: podTemplate.imagePullSecrets
+    serviceAccountName: serviceAccountName
     fallback: true
 - <<: *run
   kind: PipelineRun
@@ -42,6 +45,7 @@ kinds:
     tolerations: taskPodTemplate.tolerations
     nodeSelector: taskPodTemplate.nodeSelector
     imagePullSecrets: taskPodTemplate.imagePullSecrets
+    serviceAccountName: taskServiceAccountName
     fallback: true
 
 embedded:
