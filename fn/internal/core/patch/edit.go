@@ -32,6 +32,9 @@ type Change struct {
 	// Variants are the same resource in other builds that use the same transformers.
 	// The edits must be right for those too.
 	Variants []*resource.Resource
+	// Unprinted says that kustomize drops the resource afterwards. The transformers must not
+	// fail on it, but what becomes of its images does not matter.
+	Unprinted bool
 }
 
 // Edit is one difference between a resource and what it should become.

@@ -116,6 +116,7 @@ func findImages(changes []Change, withSpecs bool, byPatch map[string]bool) *imag
 			})
 		}
 	}
+	im.fields = slices.DeleteFunc(im.fields, func(f imageField) bool { return changes[f.change].Unprinted })
 	return im
 }
 

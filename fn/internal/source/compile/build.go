@@ -78,9 +78,11 @@ func (b *build) hasEditsInInput() bool {
 
 // edited returns the input with the edits that are on.
 func (b *build) edited() []*yamledit.Node {
-	nodes := make([]*yamledit.Node, len(b.changes))
-	for i, c := range b.changes {
-		nodes[i] = c.current().Result()
+	var nodes []*yamledit.Node
+	for _, c := range b.changes {
+		if !c.Unprinted {
+			nodes = append(nodes, c.current().Result())
+		}
 	}
 	return nodes
 }

@@ -62,8 +62,8 @@ type Outcome struct {
 // Repository compiles units, and returns an outcome for each. It writes nothing, and
 // returns no file that lies outside root.
 //
-// The units must hold every one that includes another of them. It takes no further
-// build to find that a unit which includes no other is up to date.
+// The units must hold every one that includes another of them. As a rule it takes no
+// further build to find that a unit which includes no other is up to date.
 func Repository(root string, given []Unit) []Outcome {
 	units := link(given)
 	each(units, (*unit).open)

@@ -40,7 +40,7 @@ func (u *unit) compare() error {
 			return v.err
 		}
 		namesakes := map[id]int{}
-		for i, c := range v.input.Changes(v.want) {
+		for i, c := range slices.Concat(v.input.Changes(v.want), v.input.Unprinted()) {
 			b.changes = append(b.changes, plannedChange{Change: c})
 			first := id{c.Resource.Group, c.Resource.Kind, c.FirstName, c.FirstNamespace, 0}
 			key := first

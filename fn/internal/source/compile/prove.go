@@ -13,10 +13,9 @@ import (
 )
 
 // prove builds the unit with its generated file, and withholds the edits that do not
-// come out as they should. A file that is already on disk was proven when it was written.
+// come out as they should.
 func (u *unit) prove() {
-	changed := u.isStale() || slices.ContainsFunc(u.includes, (*unit).isStale)
-	if !u.isCompiled() || !changed || u.content == nil || bytes.Equal(u.content, u.proven) {
+	if !u.isCompiled() || u.content == nil || bytes.Equal(u.content, u.proven) || u.proofHolds() {
 		return
 	}
 	err := search(u.edits, "kustomize's built-in transformers cannot make this change here: "+byHand, func() (found []difference, err error) {
@@ -35,6 +34,15 @@ func (u *unit) prove() {
 	})
 	u.fail(report.InvalidResource, err)
 	u.proven = u.content
+}
+
+// proofHolds reports whether the build that proved the file on disk is still good for it. That is
+// so if the same file follows from all that its transformers meet today.
+func (u *unit) proofHolds() bool {
+	if u.isStale() || slices.ContainsFunc(u.includes, (*unit).isStale) {
+		return false
+	}
+	return !slices.ContainsFunc(u.builds, func(b *build) bool { return !b.look().input.ShowsInputOf(u.content) })
 }
 
 // protectIncluders withholds the edits of some units that do harm in a unit which

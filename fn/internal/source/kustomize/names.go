@@ -18,8 +18,8 @@ const (
 
 // keepNames holds the transformers that do so, for each resource that has been
 // renamed or is about to get a hash.
-var keepNames = []byte(copyNames("renamed", resource.PreviousNames) + "---\n" +
-	copyNames("hashed", "internal.config.kubernetes.io/needsHashSuffix,!"+keptNames))
+var keepNames = copyNames("renamed", resource.PreviousNames) + "---\n" +
+	copyNames("hashed", "internal.config.kubernetes.io/needsHashSuffix,!"+keptNames)
 
 // copyNames relies on kustomize to add the current name to the former ones before
 // it runs a JSON patch.

@@ -27,6 +27,9 @@ type position struct {
 // end is the step after the last transformer.
 const end = -1
 
+// keepState holds the transformers that end each run. They save what kustomize would not print.
+var keepState = []byte(keepNames + "---\n" + keepLocal)
+
 // afterComponents are the fields that kustomize acts on once the components have run.
 var afterComponents = []string{
 	"patches", "patchesStrategicMerge", "patchesJson6902", "namespace", "namePrefix", "nameSuffix", "labels", "commonLabels",
@@ -201,7 +204,7 @@ func (d *rewriter) transformers(root, dir string, steps []step) ([]*yamledit.Nod
 		at := position{root, dir, i}
 		if at == d.upTo {
 			d.cutOff = d.cutOff || i < len(steps)-1
-			return append(entries, d.file(dir, keepNames)), nil
+			return append(entries, d.file(dir, keepState)), nil
 		}
 		if s.needsExec && d.EnableAlphaPlugins && !d.EnableExec {
 			return nil, fmt.Errorf("kustomize would silently skip a plugin in %s, since it is a program: pass --enable-exec too", files.Relative(dir))
@@ -218,7 +221,7 @@ func (d *rewriter) transformers(root, dir string, steps []step) ([]*yamledit.Nod
 	}
 	at := position{root, dir, end}
 	if entries = append(entries, d.file(dir, yamledit.Encode(d.patches[at]...))); at == d.upTo {
-		entries = append(entries, d.file(dir, keepNames))
+		entries = append(entries, d.file(dir, keepState))
 	}
 	return entries, nil
 }

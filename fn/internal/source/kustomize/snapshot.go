@@ -22,6 +22,9 @@ type snapshot struct {
 	// documents holds each resource as kustomize prints it.
 	documents [][]byte
 	histories []history
+	// unprinted holds the local config. hasUnread says that some of it is missing there.
+	unprinted []patch.Change
+	hasUnread bool
 }
 
 // snapshot runs kustomize up to a position. The findings are set even if it fails.
@@ -67,7 +70,12 @@ func (b *builder) run(fs filesys.FileSystem, dir string) (built resmap.ResMap, e
 func (s *snapshot) read(built resmap.ResMap) (err error) {
 	for _, r := range built.Resources() {
 		annotations := r.GetAnnotations()
-		s.histories = append(s.histories, history{annotations[keptNames], annotations[keptNamespaces]})
+		h := history{annotations[keptNames], annotations[keptNamespaces]}
+		if annotations[keptLocal] != "" {
+			s.readUnprinted(r, h)
+			continue
+		}
+		s.histories = append(s.histories, h)
 		delete(annotations, keptNames)
 		delete(annotations, keptNamespaces)
 		if err := r.SetAnnotations(annotations); err != nil {
