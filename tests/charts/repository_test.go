@@ -80,6 +80,8 @@ func TestFluxBuild(t *testing.T) {
 
 	// No one entry suits a second cluster that renders another chart from the same folder.
 	f.write(cluster("staging", "true")...)
+	f.has(f.fail("berth compile"), "error LostEdit", "postRenderers")
+	f.run("berth revert -R -w apps")
 	f.has(f.run("berth compile"), "warning Unsupported", "postRenderers")
 	f.fail("berth check -R --complete .")
 }
@@ -96,6 +98,8 @@ func TestCompleteCountsWhatIsNotSeen(t *testing.T) {
 
 	f.write("app/other.yaml", "")
 	f.replace("app/shop.yaml", "  interval:", "  postRenderStrategy: nohooks\n  interval:")
+	f.has(f.fail("berth compile"), "error LostEdit")
+	f.run("berth revert -R -w app")
 	f.run("berth compile")
 	f.has(f.fail("berth check -R --complete ."), "Job/shop-migrate")
 	f.write("berth.yaml", policy+`  components: [{name: hook, select: {kind: Job}, images: [{match: "*", pin: false}]}]`+"\n")

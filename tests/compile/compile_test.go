@@ -71,7 +71,7 @@ func fluxKustomization(dir, settings string) string {
 
 func TestKustomizeAndFluxBuildWhatBerthRenders(t *testing.T) {
 	harness.Need(t, "kustomize", "flux")
-	withheld := 0
+	renamed := 0
 	for seed := range uint64(12) {
 		m, in := newModel(seed), harness.Command{Dir: t.TempDir()}
 		files := m.files()
@@ -82,19 +82,18 @@ func TestKustomizeAndFluxBuildWhatBerthRenders(t *testing.T) {
 			"flux/outer.yaml":          fluxKustomization("outer", m.pick("wait: true", "targetNamespace: prod", "nameSuffix: -f, images: [{name: r.example/b, newTag: '19'}]")),
 		})
 		files.write(t, in.Dir)
-		units := []string{"outer", "app"}
-		if said := in.Run(t, "berth", "compile", "--offline").Stderr; strings.Contains(said, "withheld") {
-			if units, withheld = units[:1], withheld+1; !strings.Contains(outerImages, "newName") {
-				t.Errorf("seed %d: %s", seed, said)
-			}
+		said := in.Run(t, "berth", "compile", "--offline").Stderr
+		if strings.Contains(said, "withheld") {
+			t.Errorf("seed %d: %s", seed, said)
 		}
 		in.Run(t, "berth", "check", "-R", "--offline")
-		for _, unit := range units {
+		for _, unit := range []string{"outer", "app"} {
 			built := in.Run(t, "flux", "build", "kustomization", unit, "--dry-run", "--path", unit, "--kustomization-file", "flux/"+unit+".yaml").Stdout
 			if diff := cmp.Diff(values(t, in.Run(t, "berth", "render", "-R", "--offline", unit).Stdout), values(t, built)); diff != "" {
 				t.Errorf("seed %d, %s (-berth +flux):\n%s", seed, unit, diff)
 			}
 			checkDigests(t, built)
+			renamed += strings.Count(built, "r.example/fork")
 			if strings.Contains(files["flux/"+unit+".yaml"], "images") {
 				continue // The file pins the tags that Flux sets, and kustomize alone has others.
 			}
@@ -104,8 +103,8 @@ func TestKustomizeAndFluxBuildWhatBerthRenders(t *testing.T) {
 			}
 		}
 	}
-	if withheld == 0 {
-		t.Error("no seed has an edit that would spoil the outer unit")
+	if renamed == 0 {
+		t.Error("in no seed does the outer unit rename a pinned image")
 	}
 }
 

@@ -13,6 +13,8 @@ import (
 type Image struct {
 	report.Place
 	Image string
+	// Authored is the reference before the policy's edits.
+	Authored string
 	// FoundBy is given only with discover, so that a list without it has the fields that it always had.
 	FoundBy site.FoundBy
 	// InString says that the image is named in a variable, a flag or other text,
@@ -29,7 +31,7 @@ func (r *run) inventory(o *object) []Image {
 	var images []Image
 	output := fieldpath.NewEditor(o.output)
 	for _, planned := range o.plan.Images {
-		image := Image{Place: planned.Place(), Image: planned.Written().String(), Components: planned.Components()}
+		image := Image{Place: planned.Place(), Image: planned.Written().String(), Authored: planned.Site.Text, Components: planned.Components()}
 		if image.InString = !planned.Site.IsRun(); !image.InString {
 			image.PullPolicy = pullPolicyOf(planned.Site.Container, output)
 			image.Tolerations = tolerationsOf(planned.Site.Container.Pod, output)

@@ -20,6 +20,8 @@ type Outcome struct {
 	// spliced into the item's text, or turned into a patch.
 	Items   []*yamledit.Node
 	Results report.Results
+	// Ignored are the warnings that the policy's ignore list keeps out of Results.
+	Ignored report.Results
 	// LockChanges is what to store in the lock, if the job said that it can be saved.
 	LockChanges lock.Changes
 	// Moves are the pins that changed or entered the lock, sorted.

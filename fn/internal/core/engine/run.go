@@ -37,6 +37,11 @@ func (e *Engine) Run(ctx context.Context, job Job) Outcome {
 	}
 	out := r.out.with(job.Items, r.objects)
 	out.crds = crd.NewSet(func() []*resource.Resource { return job.Items }, job.CRDs)
+	for _, result := range out.Results {
+		if e.ignores(result) {
+			out.Ignored = append(out.Ignored, result)
+		}
+	}
 	out.Results = e.Judge(out.Results)
 	return out
 }

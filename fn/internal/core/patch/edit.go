@@ -47,6 +47,8 @@ type Edit struct {
 	Appends bool
 
 	place *place
+	// overrides says that the digest in the old value is an earlier transformer's: see Overriding.
+	overrides bool
 }
 
 // Refusal is an edit that the transformers leave out.

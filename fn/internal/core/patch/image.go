@@ -19,7 +19,9 @@ import (
 // containers or initContainers, and the fields that its fieldSpecs name.
 type retag struct {
 	from, to string
-	specs    []fieldSpec
+	// anyDigest says that it also replaces the reference if that has a digest.
+	anyDigest bool
+	specs     []fieldSpec
 }
 
 type fieldSpec struct{ kind, path string }
@@ -32,6 +34,8 @@ type imageField struct {
 	spec fieldSpec
 	// value is what the field holds when the next retag runs. want is its final value.
 	value, want string
+	// pending says that a retag has to set the field.
+	pending bool
 }
 
 // round is a set of retags that do not affect each other, and the places that have
@@ -50,6 +54,16 @@ type images struct {
 	unreadable []imageField
 	// done holds the edits that retags make.
 	done map[*place]bool
+	// overridden holds the references whose retags take any digest.
+	overridden map[string]bool
+}
+
+// source returns the reference in the retag that replaces a value.
+func (im *images) source(value string) string {
+	if im.overridden[withoutDigest(value)] {
+		return withoutDigest(value)
+	}
+	return value
 }
 
 // planImages returns the rounds of retags, and the changes with the other edits,
@@ -67,7 +81,7 @@ func planImages(changes []Change, canHide func(change int) bool) ([]round, []Cha
 					continue
 				}
 				for _, t := range r.retags {
-					if f.value == t.from || f.value == "" {
+					if im.source(f.value) == t.from || f.value == "" {
 						byPatch[t.from] = true
 					}
 				}
@@ -78,7 +92,7 @@ func planImages(changes []Change, canHide func(change int) bool) ([]round, []Cha
 		}
 		rest := slices.Clone(changes)
 		for i, c := range rest {
-			rest[i].Edits = slices.DeleteFunc(slices.Clone(c.Edits), func(e Edit) bool { return im.done[e.place] })
+			rest[i].Edits = slices.DeleteFunc(slices.Clone(c.Edits), func(e Edit) bool { return im.done[e.place] || e.changesNothing() })
 		}
 		return rounds, rest
 	}
@@ -86,7 +100,7 @@ func planImages(changes []Change, canHide func(change int) bool) ([]round, []Cha
 
 // findImages collects the fields that retags reach. References in byPatch get none.
 func findImages(changes []Change, withSpecs bool, byPatch map[string]bool) *images {
-	im := &images{done: map[*place]bool{}}
+	im := &images{done: map[*place]bool{}, overridden: map[string]bool{}}
 	usable := map[fieldSpec]bool{{}: true}
 	isUsable := func(spec fieldSpec) bool {
 		if _, known := usable[spec]; !known {
@@ -110,8 +124,13 @@ func findImages(changes []Change, withSpecs bool, byPatch map[string]bool) *imag
 				if !edited || slices.ContainsFunc(f.place.elements(), func(item *place) bool { return isUnreadable(item.parent) }) {
 					return
 				}
-				if from := e.At.Node.Text(); !byPatch[from] && canRetag(from, f.want) && isUsable(f.spec) {
-					f.value, im.done[e.place] = from, true
+				from := e.At.Node.Text()
+				if byPatch[from] || e.overrides && byPatch[withoutDigest(from)] || !canRetag(from, f.want) || !isUsable(f.spec) {
+					return
+				}
+				f.value, f.pending, im.done[e.place] = from, true, true
+				if e.overrides {
+					im.overridden[withoutDigest(from)] = true
 				}
 			})
 		}
@@ -200,7 +219,8 @@ func canRetag(from, to string) bool {
 func (im *images) rounds() []round {
 	specs := map[[2]string][]fieldSpec{}
 	for _, f := range im.fields {
-		if key := [2]string{f.value, f.want}; f.value != f.want && !slices.Contains(specs[key], f.spec) {
+		key := [2]string{im.source(f.value), f.want}
+		if f.pending && !slices.Contains(specs[key], f.spec) {
 			specs[key] = append(specs[key], f.spec)
 		}
 	}
@@ -213,15 +233,15 @@ func (im *images) rounds() []round {
 			if _, taken := byFrom[key[0]]; taken || results[key[0]] {
 				return false
 			}
-			t := retag{from: key[0], to: key[1], specs: slices.DeleteFunc(specs[key], func(s fieldSpec) bool { return s == fieldSpec{} })}
+			t := retag{from: key[0], to: key[1], anyDigest: im.overridden[key[0]], specs: slices.DeleteFunc(specs[key], func(s fieldSpec) bool { return s == fieldSpec{} })}
 			slices.SortFunc(t.specs, func(a, b fieldSpec) int {
 				return cmp.Or(strings.Compare(a.kind, b.kind), strings.Compare(a.path, b.path))
 			})
-			byFrom[t.from], results[t.to], r.retags = t, true, append(r.retags, t)
+			byFrom[t.from], results[im.source(t.to)], r.retags = t, true, append(r.retags, t)
 			return true
 		})
 		for i, f := range im.fields {
-			switch t, matched := byFrom[f.value]; {
+			switch t, matched := byFrom[im.source(f.value)]; {
 			case !matched || !t.reaches(f):
 			case t.to == f.want:
 				im.fields[i].value = t.to
@@ -246,7 +266,11 @@ func (t retag) node() *yamledit.Node {
 	if ref.Name == old.Name {
 		ref.Name = ""
 	}
-	return yamledit.Map(text("name", exactly(t.from)), text("newName", ref.Name), text("newTag", ref.Tag), text("digest", ref.Digest))
+	name := exactly(t.from)
+	if t.anyDigest {
+		name = regexp.QuoteMeta(t.from) + "(@.*)?$"
+	}
+	return yamledit.Map(text("name", name), text("newName", ref.Name), text("newTag", ref.Tag), text("digest", ref.Digest))
 }
 
 // exactly returns the name that matches one reference. kustomize lets any tag and digest follow

@@ -30,7 +30,10 @@ type view struct {
 	input   *kustomize.Result
 	// want is what the policy makes of the input, without any change to the record.
 	want []*yamledit.Node
-	err  error
+	// authored has each resource of the input without the edits of the included units. It is
+	// nil unless there are such edits, and the unit can override them.
+	authored []*yamledit.Node
+	err      error
 }
 
 // look returns the present view. It runs kustomize only if the files have changed.
@@ -49,12 +52,16 @@ func (b *build) look() *view {
 		if v.input, v.err = b.given.Rebuild(overlay); v.err != nil {
 			return v
 		}
-		items := v.input.File.Resources
-		if u.stored == nil {
+		switch {
+		case u.hasLastWord():
+			b.override(v)
+		case u.stored == nil:
 			// Nothing runs after this build, so nothing corrects an edit by its record.
-			items = withoutRecords(items)
+			v.want, v.err = u.Run(withoutRecords(v.input.File.Resources))
+		default:
+			v.want, v.err = u.Run(v.input.File.Resources)
 		}
-		if v.want, v.err = u.Run(items); v.err != nil {
+		if v.err != nil {
 			return v
 		}
 	}
@@ -62,6 +69,15 @@ func (b *build) look() *view {
 		v.want[i] = patch.WithoutRecord(r.Node, v.want[i])
 	}
 	return v
+}
+
+// changes returns what turns the input into what the policy wants.
+func (v *view) changes() []patch.Change {
+	changes := v.input.Changes(v.want)
+	for i, authored := range v.authored {
+		changes[i] = changes[i].Overriding(authored)
+	}
+	return append(changes, v.input.Unprinted()...)
 }
 
 // hasEditsInInput reports whether berth's files make the input differ from the given one.
@@ -122,15 +138,14 @@ func (d difference) place() string {
 
 // differences compares two outputs of kustomize, apart from their records.
 func differences(got, want []*resource.Resource) []difference {
-	id := func(r *resource.Resource) string { return r.APIVersion + " " + r.String() }
 	wanted := map[string]*resource.Resource{}
 	for _, r := range want {
-		wanted[id(r)] = r
+		wanted[idOf(r)] = r
 	}
 	var found []difference
 	for _, r := range got {
-		other := wanted[id(r)]
-		if delete(wanted, id(r)); other == nil {
+		other := wanted[idOf(r)]
+		if delete(wanted, idOf(r)); other == nil {
 			found = append(found, difference{resource: r})
 			continue
 		}

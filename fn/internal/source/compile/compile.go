@@ -1,9 +1,12 @@
 // Package compile stores a policy's edits beside each kustomization, in a file of
 // built-in transformers, so that stock kustomize deploys them.
 //
+// A unit's right result is its policy on the build without any generated file. If it
+// includes another unit, its own file overrides that one's edits.
+//
 // An edit is withheld if the transformers cannot make it, if the deployments of one
-// folder disagree about it, or if it would change the result of a unit that includes
-// its own. Instead of predicting the first and the last, the package builds with the
+// folder disagree about it, or if it would do harm in an includer that cannot override
+// it. Instead of predicting the first and the last, the package builds with the
 // edits and compares. If that fails, it searches for the edits at fault.
 package compile
 
@@ -30,8 +33,8 @@ type Unit struct {
 	// without builds is no unit any more, and loses its generated file.
 	Builds []*kustomize.Result
 	// Run returns resources as the unit's policy would. It is called only if the unit
-	// includes another, or has Loose files. It must not change the lock, and is called
-	// for several units at once.
+	// has Loose files, or includes another and gets no generated file. It must not change
+	// the lock, and is called for several units at once.
 	Run func(items []*resource.Resource) ([]*yamledit.Node, error)
 	// Loose are the manifests of a Flux path without a kustomization, updated with the
 	// policy's edits. Withheld edits are taken out of them, for the caller to save.
@@ -49,8 +52,8 @@ type Outcome struct {
 	// Files are those to save: the generated file, the kustomization, or both. There
 	// are none if the unit is up to date, or if it failed.
 	Files []*files.File
-	// OnlyTidies says that Files just remove transformers that move an adopted digest
-	// which is gone. The unit deploys the same without them being saved.
+	// OnlyTidies says that the unit deploys the same without Files being saved, and that no
+	// author's change is behind them: see onlyTidies.
 	OnlyTidies bool
 	// Deployed holds, for each of the unit's builds, the resources as they are deployed
 	// once Files are saved. It is nil if the unit failed.
@@ -85,7 +88,7 @@ func Repository(root string, given []Unit) []Outcome {
 	}
 	for i, u := range units {
 		if outcomes[i] = u.outcome; u.isStale() {
-			outcomes[i].OnlyTidies = u.hasOnlyLeftovers()
+			outcomes[i].OnlyTidies = u.onlyTidies()
 			outcomes[i].Files = u.stored.changesFor(u.content)
 		}
 	}

@@ -232,8 +232,14 @@ func TestAUnitInsideAnother(t *testing.T) {
 	}{
 		"a new tag":   {outer: "images: [{name: r.example/app, newTag: '2'}]", spec: tolerating},
 		"more edits":  {outer: "namePrefix: x-", spec: tolerating + "pullPolicy: Always"},
-		"a new name":  {outer: "images: [{name: r.example/app, newName: r.example/fork}]", spec: tolerating, withheld: []string{pinned(app)}},
-		"fewer edits": {spec: "", withheld: []string{"tolerations"}},
+		"a new name":  {outer: "images: [{name: r.example/app, newName: r.example/fork}]", spec: tolerating},
+		"fewer edits": {spec: ""},
+		"other edits": {spec: "tolerations: [{key: b, operator: Exists}], registries: [{host: r.example, pullFrom: m.example}]"},
+		"no pins":     {outer: "images: [{name: r.example/app, newName: r.example/fork}]", spec: "images: [{match: '*', pin: false}]"},
+		"no pin for one user of an image": {
+			outer: "patches: [{target: {name: web}, patch: '[{\"op\": \"add\", \"path\": \"/spec/template/spec/containers/-\", \"value\": {\"name\": \"own\", \"image\": \"" + app + "@" + digestOf("own") + "\"}}]'}]",
+			spec:  tolerating + "components: [{name: db, select: {container: db}, images: [{match: '*', pin: false}]}]",
+		},
 		"a replacement of the tag": {
 			outer: "replacements: [{sourceValue: '2', targets: [{select: {name: web}, fieldPaths: [spec.template.spec.containers.1.image], options: {delimiter: ':', index: 1}}]}]",
 			spec:  tolerating, withheld: []string{pinned(db)},
@@ -271,8 +277,27 @@ func TestAUnitInsideAnother(t *testing.T) {
 	}
 }
 
+func TestAnIncluderOverridesEditsThatChangeNames(t *testing.T) {
+	tree{
+		"inner/kustomization.yaml": listsAll + "configMapGenerator: [{name: settings, files: [conf]}]\nsecretGenerator: [{name: pull, literals: [a=b]}]",
+		"inner/all.yaml":           strings.Replace(deployment("web", "main="+app), "{name: main,", "{name: main, envFrom: [{configMapRef: {name: settings}}],", 1),
+		"inner/conf":               deployment("runner", "main="+app),
+		"outer/kustomization.yaml": "resources: [../inner]\nnamePrefix: o-",
+	}.enter(t)
+	const spec = "embedded: [{configMapKey: conf}], imagePullSecrets: [{name: pull}"
+	inner := unit{dir: "inner", spec: spec + "]"}
+	for _, outer := range []unit{
+		{dir: "outer", spec: spec + "]"},
+		{dir: "outer", spec: "images: [{match: '*', newTag: '2'}], " + spec + ", {name: other}]"},
+		{dir: "outer", spec: "images: [{match: '*', pin: false}], " + spec + "]"},
+	} {
+		wantResults(t, compiled(t, outer, inner))
+		wantRendered(t, outer, inner)
+	}
+}
+
 func TestManyUnitsCostTheirIncluderOneBuild(t *testing.T) {
-	all, outer := tree{"kustomization.yaml": "resources:\n"}, unit{dir: ".", runs: new(atomic.Int32)}
+	all, outer := tree{"kustomization.yaml": "resources:\n"}, unit{dir: ".", keep: true, runs: new(atomic.Int32)}
 	units := []unit{outer}
 	for i := range 10 {
 		dir := fmt.Sprint("u", i)

@@ -9,6 +9,17 @@ import (
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
+// onlyTidies reports whether a stale unit needs no new file. Apart from leftovers, that can be so
+// where it takes its pins from a unit that it includes, which has the same digests for now.
+func (u *unit) onlyTidies() bool {
+	inherits := slices.ContainsFunc(u.builds, func(b *build) bool { return b.look().authored != nil })
+	if !inherits && !u.hasOnlyLeftovers() {
+		return false
+	}
+	found, err := u.buildWith(nil)
+	return found == nil && err == nil
+}
+
 // hasOnlyLeftovers reports whether the generated file is right, apart from transformers that
 // move a digest which the manifests no longer have. A bot leaves one behind when it replaces an
 // adopted pair of tag and digest. Such a transformer does nothing, and the bot cannot remove it.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"berth.fn/berth/fn/internal/api/report"
-	"berth.fn/berth/fn/internal/source/kustomize"
 )
 
 // plan decides on the unit's edits, once those of the units that it includes are final.
@@ -13,7 +12,7 @@ func (u *unit) plan() {
 	if !u.isCompiled() {
 		return
 	}
-	if u.stored != nil && !slices.ContainsFunc(u.Builds, (*kustomize.Result).RunsBerth) && u.fail(report.InvalidResource, u.compare()) {
+	if u.hasLastWord() && u.fail(report.InvalidResource, u.compare()) {
 		return
 	}
 	for _, e := range u.edits {
@@ -40,7 +39,7 @@ func (u *unit) compare() error {
 			return v.err
 		}
 		namesakes := map[id]int{}
-		for i, c := range slices.Concat(v.input.Changes(v.want), v.input.Unprinted()) {
+		for i, c := range v.changes() {
 			b.changes = append(b.changes, plannedChange{Change: c})
 			first := id{c.Resource.Group, c.Resource.Kind, c.FirstName, c.FirstNamespace, 0}
 			key := first

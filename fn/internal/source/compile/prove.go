@@ -18,22 +18,28 @@ func (u *unit) prove() {
 	if !u.isCompiled() || u.content == nil || bytes.Equal(u.content, u.proven) || u.proofHolds() {
 		return
 	}
-	err := search(u.edits, "kustomize's built-in transformers cannot make this change here: "+byHand, func() (found []difference, err error) {
-		for _, b := range u.builds {
-			want, err := b.look().input.Output(b.edited())
-			if err != nil {
-				return nil, err
-			}
-			got, err := b.given.Rebuild(u.surroundings(u.overlay))
-			if err != nil {
-				return nil, err
-			}
-			found = append(found, differences(got.File.Resources, want)...)
-		}
-		return found, nil
+	err := search(u.edits, "kustomize's built-in transformers cannot make this change here: "+byHand, func() ([]difference, error) {
+		return u.buildWith(u.surroundings(u.overlay))
 	})
 	u.fail(report.InvalidResource, err)
 	u.proven = u.content
+}
+
+// buildWith builds the unit with some files in place of those on disk, and returns where the
+// result lacks the edits that are on.
+func (u *unit) buildWith(overlay kustomize.Overlay) (found []difference, err error) {
+	for _, b := range u.builds {
+		want, err := b.look().input.Output(b.edited())
+		if err != nil {
+			return nil, err
+		}
+		got, err := b.given.Rebuild(overlay)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, differences(got.File.Resources, want)...)
+	}
+	return found, nil
 }
 
 // proofHolds reports whether the build that proved the file on disk is still good for it. That is
@@ -86,9 +92,9 @@ func protectIncluders(level []*unit) bool {
 	return withheld
 }
 
-// protect withholds the edits after which the build's own policy gives another
-// result. An image that is renamed after it was pinned, for example, keeps a digest
-// that is not its own.
+// protect withholds the edits after which the build cannot give its right result. An image
+// that is renamed after it was pinned, for example, keeps a digest that is not its own,
+// unless a generated file overrides that.
 func (b *build) protect(edits []*edit) error {
 	why := fmt.Sprintf("it would change the result of %s, which includes this folder: let both deploy an overlay of a common base", b.unit.Dir)
 	if b.unit.stored == nil {

@@ -27,8 +27,12 @@ func (w *Workspace) compile(ctx context.Context) {
 	var units []*unit
 	var given []compile.Unit
 	for _, u := range w.units {
-		if u.role != bystander && (u.found.Builds != nil || u.found.Compiled) {
+		switch {
+		case u.role == bystander:
+		case u.found.Builds != nil || u.found.Compiled:
 			units, given = append(units, u), append(given, w.toCompile(ctx, u))
+		case !u.failed():
+			w.refuseLostEdits(u, nil, nil)
 		}
 	}
 	// What a Flux path lacks is not withheld if it is only that some of it is not compiled.
@@ -37,19 +41,33 @@ func (w *Workspace) compile(ctx context.Context) {
 		partial[u.found] = partial[u.found] || given[i].Keep || given[i].Loose != nil && w.task.Mode == config.Update
 		partial[u.found.PartOf] = partial[u.found.PartOf] || given[i].Keep && slices.ContainsFunc(u.inputs, (*input).changed)
 	}
-	for i, out := range compile.Repository(w.repository.Root, given) {
+	outcomes := compile.Repository(w.repository.Root, given)
+	// An includer outside the paths is written only to go on fitting what it includes.
+	askedChange := false
+	for i, u := range units {
+		askedChange = askedChange || u.role == asked && (outcomes[i].Files != nil || slices.ContainsFunc(given[i].Loose, (*files.File).Changed))
+	}
+	for i, out := range outcomes {
 		u := units[i]
+		if u.role == includer && !askedChange {
+			out.Files = nil
+		}
+		u.generated = out.Files
+		if !u.failed() && !out.Results.Failed() {
+			w.refuseLostEdits(u, out.Deployed, out.Results)
+		}
 		if partial[u.found] {
 			out.Results = out.Results.Errors()
 		}
-		if u.generated, u.results = out.Files, append(u.results, u.judge(out.Results)...); u.failed() {
+		u.results = append(u.results, u.judge(out.Results)...)
+		if u.failed() {
 			continue
 		}
 		// A check has already finished the builds that run berth, and audited them.
 		if out.Deployed != nil && (!u.runsBerth() || w.task.CanSaveLock) {
 			w.audit(u, out.Deployed, !partial[u.found] && !u.runsBerth())
 		}
-		if w.task.Mode == config.Check && !out.OnlyTidies {
+		if w.task.Mode == config.Check && u.role == asked && !out.OnlyTidies {
 			reportStale(u, given[i].Loose)
 		}
 	}
@@ -94,7 +112,7 @@ func (w *Workspace) toCompile(ctx context.Context, u *unit) compile.Unit {
 			given.Loose = in.files
 		}
 	}
-	given.Keep = u.role != asked || !w.task.Compile && !u.found.Compiled && given.Loose == nil && !w.neededNoFile(ctx, u)
+	given.Keep = !w.isToCompile(ctx, u, given)
 	given.Run = func(items []*resource.Resource) ([]*yamledit.Node, error) {
 		job := engine.Job{Mode: config.Check, Scope: engine.LockOnly, CRDs: w.crdsFor(u), Repository: w.surroundings(u, nil)}
 		out := u.engine.Run(ctx, w.complete(job, u.engine, items, u.policy.lock.current()))
@@ -104,6 +122,18 @@ func (w *Workspace) toCompile(ctx context.Context, u *unit) compile.Unit {
 		return out.Items, nil
 	}
 	return given
+}
+
+// isToCompile reports whether a unit's files are to be brought up to date.
+//
+// A kustomization that deploys a generated file counts as compiled, even if the file is that of a
+// unit which it includes. Otherwise its pins would move with that unit's, whatever its lock says.
+func (w *Workspace) isToCompile(ctx context.Context, u *unit, given compile.Unit) bool {
+	inherits := slices.ContainsFunc(given.Builds, func(b *kustomize.Result) bool { return b.Compiled != nil })
+	if u.found.Compiled || inherits && files.IsKustomization(u.found.Dir) {
+		return true
+	}
+	return u.role == asked && (w.task.Compile || given.Loose != nil || w.neededNoFile(ctx, u))
 }
 
 // neededNoFile reports whether a kustomization had nothing to edit before an update, as when

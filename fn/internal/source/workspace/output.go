@@ -78,7 +78,7 @@ func (w *Workspace) writable() []*files.File {
 	var locks, manifests []*files.File
 	for _, u := range w.units {
 		// A plain run that fails has changed no manifest, but one of them may hold its lock.
-		if u.role == asked && (!u.failed() || !w.IsRepository() && w.task.onlyLocks()) {
+		if u.role != bystander && (!u.failed() || !w.IsRepository() && w.task.onlyLocks()) {
 			for _, in := range u.inputs {
 				manifests = append(manifests, in.files...)
 			}

@@ -32,6 +32,9 @@ func (w *Workspace) runPaths(ctx context.Context) {
 	if finishes && !u.failed() {
 		w.finish(u, in)
 	}
+	if job.CanSaveLock && !u.failed() {
+		w.refuseLostEdits(u, nil, nil)
+	}
 	// The policy of a compiled kustomization is for other units too.
 	if u.listsPolicy || !slices.ContainsFunc(w.options.Paths, isCompiled) {
 		u.results = append(u.results, u.engine.Unmatched(in.out)...)

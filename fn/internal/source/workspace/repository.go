@@ -68,6 +68,7 @@ func (w *Workspace) round(ctx context.Context, step string, jobFor func(*unit, *
 	w.each(step, w.active(), -1, func(u *unit) {
 		for _, in := range u.inputs {
 			if job, ok := jobFor(u, in); ok {
+				job.Inventory = job.Inventory || !w.task.readOnly() // It shows which pins a chart would lose.
 				earlier := in.out.Results
 				if w.run(ctx, u, in, job, w.lockFor(u, in)); w.task.Mode == config.Update {
 					in.out.Results = append(earlier, in.out.Results...) // Only the first round tells what moved.

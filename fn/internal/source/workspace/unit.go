@@ -47,7 +47,7 @@ type role int
 const (
 	// asked is a unit under the command's paths.
 	asked role = iota
-	// includer is outside the paths, but includes an asked unit, and so limits its edits.
+	// includer is outside the paths, but includes an asked unit, and so has to fit its edits.
 	includer
 	// bystander is not read. It counts only as a further user of a policy and a lock.
 	bystander
