@@ -43,7 +43,7 @@ func Run(ctx context.Context, functionConfig *yamledit.Node, nodes []*yamledit.N
 	}
 	for i, item := range out.Items {
 		if item != nodes[i] {
-			out.Items[i] = confineHostAnnotations(item)
+			out.Items[i] = resource.ConfineHostAnnotations(item)
 		}
 	}
 	return out.Items, e.Conclude(out)

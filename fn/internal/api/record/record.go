@@ -75,6 +75,11 @@ type Record struct {
 	// Former holds the resource's names from before kustomize renamed it. kustomize strips
 	// them from its output, where selectors still have to match.
 	Former resource.Former
+	// Copies are those that differ from their anchors. Follow adds the ones outside strings.
+	Copies []Copy
+
+	// retired are the authored strings, such as images, that somebody has replaced since berth edited them.
+	retired []string
 }
 
 // EntryID tells the entries of one list or map apart. It is a toleration in

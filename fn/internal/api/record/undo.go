@@ -22,9 +22,15 @@ func Undo(root *yamledit.Node) (Record, error) {
 		return Record{}, err
 	}
 	var replaced []Missing
+	var retired []string
 	kept := lines[:0]
 	for _, l := range lines {
-		if l.reconcile() {
+		was := l.Was
+		stands := l.reconcile()
+		if was != nil && (!stands || l.replaced) {
+			retired = append(retired, *was)
+		}
+		if stands {
 			kept = append(kept, l)
 		} else {
 			replaced = append(replaced, Missing{Path: l.Path, Edit: Edit{Owner: l.Policy, Setting: l.Setting}})
@@ -47,10 +53,20 @@ func Undo(root *yamledit.Node) (Record, error) {
 			u.field(i)
 		}
 	}
-	missing := append(replaced, u.missing()...)
-	authored, err := u.editor.Done()
-	edits := slices.DeleteFunc(u.edits, func(e Edit) bool { return e.At == nil })
-	return Record{Authored: authored, Edits: edits, Missing: missing, Former: h.Former}, err
+	for i, l := range lines {
+		isReplaced := u.edits[i].At == nil || u.edits[i].Stale != ""
+		if l.Was != nil && !l.replaced && isReplaced {
+			retired = append(retired, *l.Was)
+		}
+	}
+	r := Record{Missing: append(replaced, u.missing()...), Former: h.Former, retired: retired}
+	r.Edits = slices.DeleteFunc(u.edits, func(e Edit) bool { return e.At == nil })
+	if u.editor.HasTexts() {
+		err = r.followInTexts(u.editor)
+	} else {
+		r.Authored, err = u.editor.Done()
+	}
+	return r, err
 }
 
 type undoing struct {

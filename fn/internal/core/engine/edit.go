@@ -41,8 +41,9 @@ func (r *run) apply(o *object, next record.Record) {
 	case err != nil:
 		o.results.Errorf(report.InvalidResource, report.Place{Resource: o.current}, "%v", err)
 	case yamledit.Equal(output, o.current.Node):
+		o.output = o.current.Node
 	case r.onlyChecks() && !r.checksLock():
-		if o.release != nil || !o.onlyAdopts(next.Edits) {
+		if o.release != nil || o.followed != nil || !o.onlyAdopts(next.Edits) {
 			o.reportOutOfDate(next.Edits, r.remedy())
 		}
 	default:
@@ -119,6 +120,7 @@ func (o *object) reportLost() {
 
 func (o *object) reportOutOfDate(next []record.Edit, remedy string) {
 	before, prior := len(o.results), record.Set{Edits: o.record.Edits}
+	o.reportCopies(remedy)
 	for _, e := range next {
 		if old := prior.Find(e); old == nil || !same(*old, e) {
 			o.results.Errorf(report.OutOfDate, o.place(e), "lacks %s: %s", e, remedy)

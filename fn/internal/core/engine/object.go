@@ -23,6 +23,8 @@ type object struct {
 	record  record.Record
 	plan    *plan.Plan
 	results report.Results
+	// followed are berth's copies of anchors that have changed.
+	followed []report.Place
 
 	// release is set for a HelmRelease whose chart is to be rendered, and renderedBy
 	// for each resource of that chart.

@@ -8,8 +8,9 @@ import (
 // for each. It needs no engine, since the records say all there is to know.
 func Revert(items []*resource.Resource) Outcome {
 	objects, catalog := objectsOf(items), Observer().planner
-	inParallel(objects, func(_ int, o *object) {
-		o.output = o.undo().Node
+	authored := undoAll(objects)
+	inParallel(objects, func(i int, o *object) {
+		o.output = authored[i].Node
 		o.results = append(o.results, catalog.Refused(o.current, o.record, nil)...)
 		o.reportUndone(nil)
 		o.reportLost()

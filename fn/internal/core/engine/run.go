@@ -49,8 +49,10 @@ func (e *Engine) Run(ctx context.Context, job Job) Outcome {
 // plan takes berth's earlier edits out of each resource, and then decides what
 // the policy means for the resource as its author wrote it.
 func (r *run) plan(ctx context.Context) {
-	authored := make([]*resource.Resource, len(r.objects))
-	inParallel(r.objects, func(i int, o *object) { authored[i] = o.undo() })
+	authored := undoAll(r.objects)
+	for i, o := range r.objects {
+		r.deliverCopies(o, authored[i])
+	}
 	authored = append(authored, r.renderCharts(ctx, authored)...)
 
 	r.pkg = r.planner.Package(authored, r.CRDs)

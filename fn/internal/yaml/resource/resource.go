@@ -152,6 +152,13 @@ func (r *Resource) As(n *yamledit.Node) *Resource {
 	return &other
 }
 
+// Reread is As for a node with other metadata.
+func (r *Resource) Reread(n *yamledit.Node) *Resource {
+	other, read := r.As(n), New(n)
+	other.Name, other.Namespace, other.Labels, other.Annotations = read.Name, read.Namespace, read.Labels, read.Annotations
+	return other
+}
+
 // IsLocal reports whether the resource configures a tool and never reaches a
 // cluster.
 func (r *Resource) IsLocal() bool {

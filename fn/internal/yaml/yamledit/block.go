@@ -15,7 +15,7 @@ type blockEntry struct {
 func (r *renderer) blockEntries(n *Node, indent int) []blockEntry {
 	entries := make([]blockEntry, n.entries())
 	previous := max(int(n.slot), r.pos)
-	if p := n.syntax(); p.mark != "" {
+	if p := n.syntax(); p.mark.name != "" {
 		previous = max(previous, p.markAt.end)
 	}
 	for i := range entries {

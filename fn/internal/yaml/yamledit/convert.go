@@ -3,6 +3,7 @@ package yamledit
 import (
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 )
@@ -139,7 +140,7 @@ func (c *converter) properties(n *Node, y *yaml.Node, at nesting) {
 		case next == '&' && anchored:
 			anchored = false
 			c.pos = skipName(c.src, i+1)
-			if m := markInAnchor(y.Anchor); m != "" && (at.inFlow || at.isKey) {
+			if m := markInAnchor(y.Anchor); m.name != "" && (at.inFlow || at.isKey) {
 				c.setMark(n, m, extent{i, c.pos})
 			} else {
 				n.ensureProps().anchor = y.Anchor
@@ -185,15 +186,15 @@ func (c *converter) commentMark(n *Node, at nesting) {
 	case n.isBlockScalar():
 		i = skipBlanks(c.src, scanBlockScalar(c.src, int(n.start), at.indent).header)
 	}
-	if m, end := markInComment(c.src, i); m != "" {
+	if m, end := markInComment(c.src, i); m.name != "" {
 		c.setMark(n, m, extent{i, end})
 	}
 }
 
 func (c *converter) setMark(n *Node, m mark, at extent) {
 	p := n.ensureProps()
-	p.mark, p.markAt = m, at
-	if a := c.anchors[string(m)]; a != nil && p.target == nil {
+	p.mark, p.markAt, p.detached = m, at, new(atomic.Bool)
+	if a := c.anchors[m.name]; a != nil && p.target == nil {
 		p.target = a.node
 	}
 	n.flags |= mustVisit
@@ -206,7 +207,7 @@ func (c *converter) alias(n *Node, name string, at nesting) {
 	a := c.anchors[name]
 	switch {
 	case a == nil || a.node == nil:
-		c.failf(n, "alias *%.40s stands inside its own anchor", name)
+		c.failf(n, "an alias stands inside its own anchor")
 		return
 	case at.depth+a.height > maxDepth:
 		c.fail(tooDeep(n.Line()))

@@ -21,16 +21,18 @@
 //
 //	base: &base
 //	  image: nginx
-//	copy: # berth: was *base
+//	copy: # berth: was *base #5d41402abc4b
 //	  image: nginx@sha256:…
 //	merged:
 //	  <<: *base
-//	  image: nginx@sha256:… # berth: overrides <<
-//	flow: [&berth-1-was-base {image: nginx@sha256:…}]
+//	  image: nginx@sha256:… # berth: overrides << #7d793037a076
+//	flow: [&berth-1-5d41402abc4b-was-base {image: nginx@sha256:…}]
 //
 // YAML has no way to remove a merged key. To remove one, Render replaces the
-// merge's alias with a copy that lacks the key. A copy does not follow later
-// changes to its anchor.
+// merge's alias with a copy that lacks the key.
+//
+// A [Follower] gives a copy the value that its anchor has since been given. The
+// checksums in the mark tell that case from one where the copy itself was changed.
 //
 // # Edits that cannot be undone byte for byte
 //

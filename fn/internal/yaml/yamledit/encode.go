@@ -77,7 +77,7 @@ func (e *encoder) entries(n *Node, indent int) {
 			e.startLine(indent)
 		}
 		first = false
-		e.entry(key, value, "", indent)
+		e.entry(key, value, mark{}, indent)
 	}
 }
 

@@ -132,7 +132,7 @@ func (r *renderer) spliceFlow(old *Node, steps []step, at place) {
 func (r *renderer) flowEntry(parent *Node, s step, at place) flowGap {
 	if s.index == added {
 		r.flowKey(s.key, at.format)
-		if s.mark != "" {
+		if s.mark.name != "" {
 			r.writeMarkAnchor(s.mark)
 			r.write(" ")
 		}

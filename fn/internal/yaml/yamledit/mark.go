@@ -1,17 +1,26 @@
 package yamledit
 
 import (
+	"fmt"
+	"hash/crc32"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
 
 // A mark says that Render wrote a value out because it differs from what an alias
 // or a merge key would give. In the text it is a comment, "# berth: was *base".
-// Its value here is the alias's name, "base", or else override.
-type mark string
+type mark struct {
+	// name is that of the alias, "base", or else override.
+	name string
+	// The checksums of the anchor's value and of the copy's, as Render left them, show
+	// which of the two somebody has changed since. A mark has both or neither.
+	anchorSum, copySum string
+}
 
-// override marks a key that was added beside a merge key. No anchor can have this name.
-const override mark = "<<"
+// override names the mark of a key that was added beside a merge key. No anchor can have this name.
+const override = "<<"
 
 const (
 	markComment     = "# berth: "
@@ -20,25 +29,73 @@ const (
 	markAnchor      = "berth-"
 )
 
+var (
+	oneWord       = regexp.MustCompile(`^[A-Za-z]+$`)
+	sumsInComment = regexp.MustCompile(`^ #([0-9a-f]{6})([0-9a-f]{6})`)
+	anchorOfMark  = regexp.MustCompile(`^` + markAnchor + `\d+-(?:([0-9a-f]{6})([0-9a-f]{6})-)?(?:override|was-(.+))$`)
+)
+
+// newMark returns the mark for a value that stands in for an anchor's.
+//
+// Most marks stay short, without checksums: where the anchor has no such value, or the same
+// with more text, such as a digest, or where the value is one word, such as a pull policy.
+// There the maker of the edits can tell what has changed: see [Follower.Predates].
+func newMark(name string, anchor, value *Node) mark {
+	areStrings := anchor.IsString() && value.IsString()
+	if anchor == nil || areStrings && (strings.HasPrefix(anchor.text, value.text) || oneWord.MatchString(value.text)) {
+		return mark{name: name}
+	}
+	return mark{name: name, anchorSum: checksum(anchor), copySum: checksum(value)}
+}
+
+// checksum is the same for Equal nodes, in every process and release.
+func checksum(n *Node) string { return fmt.Sprintf("%06x", crc(n)>>8) }
+
+func crc(n *Node) uint32 {
+	var parts []string
+	switch n.Kind() {
+	case Scalar:
+		parts = []string{strconv.FormatBool(n.IsString()), n.canonical()}
+	case Sequence:
+		for _, item := range n.kids {
+			parts = append(parts, fmt.Sprint(crc(item)))
+		}
+	case Mapping:
+		for key, value := range n.distinct() {
+			parts = append(parts, fmt.Sprint(crc(value), ":", key.text))
+		}
+		slices.Sort(parts)
+	}
+	return crc32.ChecksumIEEE(fmt.Appendf(nil, "%d\n%s", n.Kind(), strings.Join(parts, "\n")))
+}
+
 // comment returns the mark as it is written in block style.
 func (m mark) comment() string {
-	switch m {
+	text := copyComment + m.name
+	switch m.name {
 	case "":
 		return ""
 	case override:
-		return overrideComment
+		text = overrideComment
 	}
-	return copyComment + string(m)
+	if m.copySum == "" {
+		return text
+	}
+	return text + " #" + m.anchorSum + m.copySum
 }
 
 // anchor returns the mark as it is written inside brackets, where a comment
 // would swallow the rest of the line.
 // Some readers refuse a repeated anchor, so each carries a serial number.
 func (m mark) anchor(serial int) string {
-	if m == override {
-		return "&" + markAnchor + strconv.Itoa(serial) + "-override"
+	text := "&" + markAnchor + strconv.Itoa(serial) + "-"
+	if m.copySum != "" {
+		text += m.anchorSum + m.copySum + "-"
 	}
-	return "&" + markAnchor + strconv.Itoa(serial) + "-was-" + string(m)
+	if m.name == override {
+		return text + "override"
+	}
+	return text + "was-" + m.name
 }
 
 // markInComment returns the mark that starts at i, if any, and its end.
@@ -46,29 +103,70 @@ func markInComment(s string, i int) (mark, int) {
 	var m mark
 	switch {
 	case strings.HasPrefix(s[i:], overrideComment):
-		m = override
+		m.name = override
 	case strings.HasPrefix(s[i:], copyComment):
 		name := i + len(copyComment)
-		m = mark(s[name:skipName(s, name)])
+		m.name = s[name:skipName(s, name)]
 	}
-	if end := i + len(m.comment()); endsToken(s, end) {
-		return m, end
+	end := i + len(m.comment())
+	if m.name == "" || !endsToken(s, end) {
+		return mark{}, i
 	}
-	return "", i
+	sums := sumsInComment.FindStringSubmatch(s[end:])
+	if sums != nil && endsToken(s, end+len(sums[0])) {
+		return mark{m.name, sums[1], sums[2]}, end + len(sums[0])
+	}
+	return m, end
 }
 
 // markInAnchor returns the mark that an anchor's name spells, if any.
 func markInAnchor(name string) mark {
-	rest, ours := strings.CutPrefix(name, markAnchor)
-	serial, rest, _ := strings.Cut(rest, "-")
-	if _, err := strconv.Atoi(serial); !ours || err != nil {
-		return ""
+	match := anchorOfMark.FindStringSubmatch(name)
+	switch {
+	case match == nil:
+		return mark{}
+	case match[3] == "":
+		return mark{override, match[1], match[2]}
 	}
-	if rest == "override" {
-		return override
+	return mark{match[3], match[1], match[2]}
+}
+
+// markFor returns the mark that want needs in the place of old, if it needs one.
+func (r *renderer) markFor(old, want *Node) mark {
+	p := old.syntax()
+	switch {
+	case p.alias != "":
+		return newMark(p.alias, r.anchors[p.alias], want)
+	case p.mark.name == "", old.isDetached():
+		return p.mark
+	case p.mark.name == override:
+		return newMark(override, r.inherited[old], want)
 	}
-	if alias, ok := strings.CutPrefix(rest, "was-"); ok {
-		return mark(alias)
+	return newMark(p.mark.name, r.anchors[p.mark.name], want)
+}
+
+// A renewal is a comment that copyTo writes in the place of an outdated mark.
+type renewal struct {
+	extent
+	comment string
+}
+
+// renewMark brings the mark of old up to date.
+func (r *renderer) renewMark(old, want *Node, at place) {
+	p, m := old.props, r.markFor(old, want)
+	switch {
+	case at.inFlow:
+		r.cut(p.markAt.start, p.markAt.end)
+		r.writeMarkAnchor(m)
+	case m != p.mark:
+		// The comment may stand before the value's content or after it.
+		r.renewals = append(r.renewals, renewal{p.markAt, m.comment()})
 	}
-	return ""
+}
+
+func (r *renderer) writeMarkAnchor(m mark) {
+	r.serial++
+	anchor := m.anchor(r.serial)
+	delete(r.anchors, anchor[1:])
+	r.write(anchor)
 }

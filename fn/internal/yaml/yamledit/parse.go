@@ -120,8 +120,8 @@ func parseWithLibrary(src string, at extent, lines int, used *usage) (docs []*No
 // decodeNext reads one document. The library lets its internal errors panic.
 func decodeNext(dec *yaml.Decoder) (doc *yaml.Node, err error) {
 	defer func() {
-		if r := recover(); r != nil {
-			err = fmt.Errorf("the YAML parser failed: %v", r)
+		if recover() != nil {
+			err = errors.New("the YAML parser failed") // The panic's text could quote the input.
 		}
 	}()
 	doc = new(yaml.Node)
@@ -143,7 +143,7 @@ func syntaxError(err error, text string, lines int) error {
 	switch anchor := unknownAnchor.FindStringSubmatch(cause); {
 	case anchor != nil:
 		line = 1 + countBreaks(text[:max(0, strings.Index(text, "*"+anchor[1]))])
-		cause = fmt.Sprintf("alias *%.40s has no anchor before it", anchor[1])
+		cause = "an alias has no anchor before it: add the anchor, or quote the value if it is text" // Its name may be a password.
 	case strings.HasPrefix(cause, "control characters"):
 		i := strings.IndexFunc(text, func(r rune) bool {
 			return !printable(r) && !strings.ContainsRune("\t\r\n\u0085\u2028\u2029\uFEFF", r)

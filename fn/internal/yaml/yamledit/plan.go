@@ -51,20 +51,23 @@ func (r *renderer) planMapping(old, want *Node, indent int) []step {
 	after := -1
 	for key, value := range want.distinct() {
 		at, merged := own.find(key.text), inherited.get(key.text)
-		redundant := merged != nil && (at < 0 || isOverride(written[at+1])) && Equal(merged, value)
+		redundant := merged != nil && (at < 0 || followsMerge(written[at+1])) && Equal(merged, value)
 		switch {
 		case redundant:
 			after = max(after, merge)
 		case at >= 0:
 			after, values[at/2] = at/2, value
+			if written[at+1].isOverride() {
+				r.inherited[written[at+1]] = merged
+			}
 		case merge >= 0:
 			// The mark lets a later edit remove the key if the anchor gets the same value.
 			// The key goes after the merge key, since some parsers let a merge
 			// overwrite the keys before it.
 			after = max(after, merge)
-			insertions = append(insertions, insertion{after, step{added, key, value, override}})
+			insertions = append(insertions, insertion{after, step{added, key, value, newMark(override, merged, value)}})
 		default:
-			insertions = append(insertions, insertion{after, step{added, key, value, ""}})
+			insertions = append(insertions, insertion{after, step{added, key, value, mark{}}})
 		}
 	}
 
@@ -92,7 +95,8 @@ func (r *renderer) planMapping(old, want *Node, indent int) []step {
 	return steps
 }
 
-func isOverride(n *Node) bool { return n.syntax().mark == override }
+// followsMerge reports whether a value beside a merge key is there only because Render put it there.
+func followsMerge(n *Node) bool { return n.isOverride() && !n.isDetached() }
 
 // endsInBlockScalar reports whether n ends the stream with a block scalar that has no
 // final line break. A line after it would give it one, and so change its value.
@@ -114,8 +118,8 @@ func (r *renderer) planMerge(mapping, value *Node, own, wanted *keyIndex) *Node 
 	for i, source := range sources {
 		base, p := source, source.syntax()
 		// An anchor within the mapping itself has not been rendered yet.
-		if p.target == nil || p.target.start < mapping.start {
-			if now := r.anchors[cmp.Or(p.alias, string(p.mark))]; now.Kind() == Mapping {
+		if !source.isDetached() && (p.target == nil || p.target.start < mapping.start) {
+			if now := r.anchors[cmp.Or(p.alias, p.mark.name)]; now.Kind() == Mapping {
 				base = now
 			}
 		}
@@ -127,7 +131,7 @@ func (r *renderer) planMerge(mapping, value *Node, own, wanted *keyIndex) *Node 
 				complete = false
 				continue
 			}
-			if written := own.get(key.text); written == nil || isOverride(written) {
+			if written := own.get(key.text); written == nil || followsMerge(written) {
 				v = w
 			}
 			pairs = append(pairs, key, v)

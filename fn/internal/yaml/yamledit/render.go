@@ -65,7 +65,7 @@ func readsAs(text string, docs []*Node) bool {
 // size bytes. It reports whether it met only common syntax, for which the result
 // needs no checking.
 func (s *Stream) splice(docs []*Node, edit func(r *renderer, old, want *Node, at place), size int) (chunks []string, sure bool) {
-	r := renderer{src: s.src, anchors: make(map[string]*Node), keepCopies: s.KeepCopies, chunkSize: size}
+	r := renderer{src: s.src, anchors: make(map[string]*Node), inherited: make(map[*Node]*Node), keepCopies: s.KeepCopies, chunkSize: size}
 	r.openChunk()
 	r.needsCheck = hasUnusualSpace(s.src)
 	r.newline = "\n"
@@ -120,7 +120,9 @@ type renderer struct {
 	src        string
 	pos        int
 	anchors    map[string]*Node // what each anchor stands for at this point of the output
-	serial     int              // of the document's last mark in flow context
+	inherited  map[*Node]*Node  // what each override's key would have through the merge key
+	renewals   []renewal
+	serial     int // of the document's last mark in flow context
 	strictJSON bool
 	keepCopies bool
 	needsCheck bool // rare syntax was edited, so the output must be parsed and compared
@@ -140,6 +142,14 @@ type place struct {
 }
 
 func (r *renderer) copyTo(pos int) {
+	for len(r.renewals) > 0 && r.renewals[0].start < pos {
+		mark := r.renewals[0]
+		r.renewals = r.renewals[1:]
+		if mark.start >= r.pos { // Otherwise it was cut.
+			r.write(r.src[r.pos:mark.start] + mark.comment)
+			r.pos = mark.end
+		}
+	}
 	if pos > r.pos {
 		r.write(r.src[r.pos:pos])
 		r.pos = pos
@@ -181,13 +191,12 @@ func (r *renderer) value(old, want *Node, at place) {
 		return
 	}
 	p := old.props
-	if p.mark != "" && p.alias == "" && p.anchor == "" && !r.keepCopies && Equal(r.anchors[string(p.mark)], want) {
+	if old.isCopy() && !old.isDetached() && p.anchor == "" && !r.keepCopies && Equal(r.anchors[p.mark.name], want) {
 		r.restoreAlias(old, at)
 		return
 	}
-	if p.mark != "" && at.inFlow {
-		r.cut(p.markAt.start, p.markAt.end)
-		r.writeMarkAnchor(p.mark)
+	if p.mark.name != "" && p.alias == "" {
+		r.renewMark(old, want, at)
 	}
 	if p.anchor == "" {
 		r.content(old, want, at)
@@ -201,13 +210,6 @@ func (r *renderer) value(old, want *Node, at place) {
 	if r.anchors[p.anchor] == open {
 		r.anchors[p.anchor] = want
 	}
-}
-
-func (r *renderer) writeMarkAnchor(m mark) {
-	r.serial++
-	anchor := m.anchor(r.serial)
-	delete(r.anchors, anchor[1:])
-	r.write(anchor)
 }
 
 // content edits the part of old that follows its anchor.

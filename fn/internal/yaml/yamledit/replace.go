@@ -21,17 +21,14 @@ func (r *renderer) replace(old, want *Node, at place) {
 		return
 	}
 
-	m := p.mark
-	if p.alias != "" {
-		m = mark(p.alias)
-	}
+	m := r.markFor(old, want)
 	token := r.token(old, at)
 	r.followLineEnd(token.end)
 	inner := r.layout.inner(at.indent, at.inSequence, want)
 	// In "key:   value", moving the value to the next line would lose the spaces
 	// for good. So such a value stays on its line, unless a mark takes its place.
 	gap := r.src[old.slot:token.start]
-	movable := gap == "" || gap == " " || m != ""
+	movable := gap == "" || gap == " " || m.name != ""
 	tag := ""
 	if p.tag == "" {
 		tag = customTag(want)
@@ -57,7 +54,7 @@ func (r *renderer) replace(old, want *Node, at place) {
 		r.dropEntries(old)
 	default:
 		text := spellOnOneLine(old, want)
-		if text == "" && m != "" && m != override {
+		if text == "" && m.name != "" && m.name != override {
 			text = "null" // An empty value would lose the alias's position on the line.
 		}
 		r.swapToken(old, token, joinWords(tag, text, m.comment()), at)
@@ -116,14 +113,14 @@ func (r *renderer) token(n *Node, at place) extent {
 	case n.isBlockScalar():
 		token.end = scanBlockScalar(r.src, token.start, at.indent).header
 	case n.style != blockStyle:
-	case p.mark != "":
+	case p.mark.name != "":
 		token.start = p.markAt.start
 	case r.hasOwnLines(n):
 		token = extent{int(n.slot), int(n.slot)}
 	default:
 		token.start = int(n.slot)
 	}
-	if p.mark != "" {
+	if p.mark.name != "" {
 		token.end = p.markAt.end
 	}
 	return token
@@ -188,7 +185,7 @@ func (r *renderer) replaceInline(old, want *Node, at place) {
 		r.needsCheck = true
 	}
 	if old.style == aliasStyle {
-		r.writeMarkAnchor(mark(old.props.alias))
+		r.writeMarkAnchor(r.markFor(old, want))
 		r.write(" ")
 	}
 	switch {
@@ -214,7 +211,7 @@ func (r *renderer) mayBeEmpty(old *Node, at place) bool {
 // restoreAlias puts the alias back that a marked value was copied from.
 func (r *renderer) restoreAlias(old *Node, at place) {
 	p := old.props
-	alias := "*" + string(p.mark)
+	alias := "*" + p.mark.name
 	if at.inFlow {
 		start := p.markAt.start
 		if p.tag != "" {

@@ -1,5 +1,7 @@
 package yamledit
 
+import "sync/atomic"
+
 // A span locates a parsed value in the text of its stream:
 //
 //	key: &anchor   value
@@ -58,6 +60,9 @@ type props struct {
 	tagAt  extent
 	mark   mark
 	markAt extent
+	// detached is where a Follower notes for Render that a marked value is the author's.
+	// That is a fact about the text, so every run that shares the tree finds the same.
+	detached *atomic.Bool
 	// written is a merging mapping's keys and values as they stand in the text.
 	written []*Node
 }

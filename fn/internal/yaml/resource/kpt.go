@@ -1,4 +1,4 @@
-package function
+package resource
 
 import (
 	"slices"
@@ -13,26 +13,33 @@ func isHostAnnotation(key string) bool {
 		key == "config.kubernetes.io/path" || key == "config.kubernetes.io/index" || key == "config.k8s.io/id"
 }
 
-// confineHostAnnotations removes kpt's annotations from everywhere in an edited
+// ConfineHostAnnotations removes kpt's annotations from everywhere in an edited
 // item but its own metadata.annotations.
 //
 // kpt adds annotations to each item, and removes them after the run. With
 // "annotations: &a" on the object and "annotations: *a" on its pod template, they
 // show up in the template too. That is harmless while the alias stays. But adding
 // the record to the anchor turns the alias into a copy, which kpt does not clean.
-func confineHostAnnotations(item *yamledit.Node) *yamledit.Node {
-	own := item.Get("metadata").Get("annotations")
+func ConfineHostAnnotations(item *yamledit.Node) *yamledit.Node {
+	cleaned := WithoutHostAnnotations(item, item)
+	if cleaned == item {
+		return item
+	}
+	return cleaned.With("metadata", cleaned.Get("metadata").With("annotations", item.Get("metadata").Get("annotations")))
+}
+
+// WithoutHostAnnotations returns a part of an item without the annotations that kpt has added to that item.
+func WithoutHostAnnotations(part, item *yamledit.Node) *yamledit.Node {
 	var added []*yamledit.Node
-	for key, value := range own.Fields() {
+	for key, value := range item.Get("metadata").Get("annotations").Fields() {
 		if isHostAnnotation(key) {
 			added = append(added, value)
 		}
 	}
 	if added == nil {
-		return item
+		return part
 	}
-	cleaned := without(item, added)
-	return cleaned.With("metadata", cleaned.Get("metadata").With("annotations", own))
+	return without(part, added)
 }
 
 // without returns n without the map entries, at any depth, that have one of the

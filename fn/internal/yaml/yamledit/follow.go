@@ -1,0 +1,231 @@
+package yamledit
+
+// A Follower does for the copies that Render wrote what YAML does for an alias: it
+// gives each the value that its anchor has now. It serves the documents of one
+// stream, in their order.
+type Follower struct {
+	// Predates reports whether a copy holds what its anchor held until somebody changed
+	// that. It decides where the copy's mark does not.
+	Predates func(copied, anchor *Node) bool
+	// Shared returns an anchor's value without the parts that no copy is to have.
+	Shared func(*Node) *Node
+
+	anchors map[string]anchored
+	copies  []Copy
+}
+
+// A Copy is a value that stands in for an alias or a merged key, and differs from its anchor.
+type Copy struct {
+	// Node is the parsed value or, for the copy of a merge key's alias, the map that has the key.
+	Node *Node
+	// Followed says that it now has the anchor's value. Otherwise somebody may have changed
+	// the copy itself, so it keeps its value.
+	Followed bool
+}
+
+// anchored is the value behind an anchor, or what a map inherits through its merge key.
+type anchored struct {
+	parsed, authored *Node
+	// moved says that authored has followed another anchor.
+	moved bool
+}
+
+func (a anchored) field(key string) anchored {
+	return anchored{a.parsed.Get(key), a.authored.Get(key), a.moved}
+}
+
+// Follow takes a parsed value, and the same without the edits that were rendered into its
+// text. It returns the latter with each alias, merged key and copy at its anchor's value.
+//
+// Render leaves the mark of a copy alone that Follow did not give its anchor's value.
+func (f *Follower) Follow(parsed, authored *Node) (*Node, []Copy) {
+	f.copies = nil
+	followed := f.value(parsed, authored)
+	return followed, f.copies
+}
+
+// value returns authored itself unless something in it has to change.
+func (f *Follower) value(parsed, authored *Node) *Node {
+	if parsed.flags&mustVisit == 0 || authored == nil {
+		return authored
+	}
+	p, out := parsed.syntax(), authored
+	anchor := f.anchorOf(parsed)
+	switch {
+	case p.alias != "":
+		if anchor.authored != nil && !Equal(anchor.authored, authored) {
+			out = anchor.authored
+		}
+	case parsed.kind == Mapping && authored.kind == Mapping:
+		out = f.mapping(parsed, authored)
+	case parsed.kind == Sequence && authored.kind == Sequence:
+		out = f.sequence(parsed, authored)
+	}
+	if parsed.isCopy() {
+		out = f.copied(parsed, parsed, out, anchor)
+	}
+	if p.anchor != "" {
+		if f.anchors == nil {
+			f.anchors = map[string]anchored{}
+		}
+		f.anchors[p.anchor] = anchored{parsed, out, out != authored}
+	}
+	return out
+}
+
+// anchorOf returns the anchor of an alias or of its copy. The parser does not know that of a
+// copy in another piece of the stream, and the follower none outside the values that it got.
+func (f *Follower) anchorOf(n *Node) anchored {
+	p := n.syntax()
+	name := p.alias
+	if name == "" {
+		name = p.mark.name
+	}
+	known := f.anchors[name]
+	switch {
+	case p.target == nil || p.target == known.parsed:
+		return known
+	case p.alias != "":
+		return anchored{parsed: p.target}
+	}
+	return anchored{parsed: p.target, authored: p.target}
+}
+
+// copied decides on the authored value of one marked node, which is reported as at.
+func (f *Follower) copied(marked, at, authored *Node, anchor anchored) *Node {
+	m, wanted := marked.props.mark, f.Shared(anchor.authored)
+	intact := m.copySum == checksum(marked)
+	switch {
+	case wanted == nil && m.name != override:
+		marked.detach() // The anchor is gone.
+		return authored
+	case Equal(f.Shared(authored), wanted):
+		return authored
+	case intact && !anchor.moved && m.anchorSum == checksum(anchor.parsed):
+		return authored // They differ by edits that the caller could not take out.
+	case intact, authored == nil, f.Predates(authored, wanted):
+		f.copies = append(f.copies, Copy{Node: at, Followed: true})
+		return wanted
+	}
+	marked.detach()
+	if wanted != nil {
+		f.copies = append(f.copies, Copy{Node: at})
+	}
+	return authored
+}
+
+func (f *Follower) sequence(parsed, authored *Node) *Node {
+	items, changed := make([]*Node, len(authored.kids)), false
+	for i, s := range planSequence(parsed, authored) {
+		items[i] = s.value
+		if s.index != added {
+			items[i] = f.value(parsed.kids[s.index], s.value)
+		}
+		changed = changed || items[i] != s.value
+	}
+	if !changed {
+		return authored
+	}
+	return authored.WithItems(items)
+}
+
+func (f *Follower) mapping(parsed, authored *Node) *Node {
+	written, values := keyIndex{pairs: parsed.written()}, keyIndex{pairs: authored.kids}
+	var inherited anchored
+	for i := 0; i < len(written.pairs); i += 2 {
+		key, value := written.pairs[i], written.pairs[i+1]
+		if key.flags&mergeKey != 0 {
+			inherited = f.merged(parsed, value, authored)
+			authored = withInherited(authored, inherited, &written)
+			continue
+		}
+		if value.flags&mustVisit == 0 || written.shadowed(i) {
+			continue
+		}
+		own := values.get(key.text)
+		out := f.value(value, own)
+		if inherited.parsed != nil && value.isOverride() {
+			out = f.copied(value, value, out, inherited.field(key.text))
+		}
+		if out != own {
+			authored = authored.With(key.text, out)
+		}
+	}
+	return authored
+}
+
+// merged returns what a map inherits through the value of its merge key.
+func (f *Follower) merged(parsed, value, authored *Node) anchored {
+	sources, own := mergeSources(value), keyIndex{pairs: parsed.written()}
+	followed, moved := make([]*Node, len(sources)), false
+	for i, source := range sources {
+		earlier := keyIndex{pairs: mergedPairs(sources[:i])}
+		isHidden := func(key string) bool { return own.find(key) >= 0 || earlier.find(key) >= 0 }
+		anchor := f.anchorOf(source)
+		moved = moved || anchor.moved
+		if source.style == aliasStyle && anchor.authored != nil {
+			followed[i] = anchor.authored
+			continue
+		}
+		// Only the map shows what the source says without the edits, and only for some keys.
+		shown := source
+		for key := range source.Fields() {
+			if !isHidden(key) {
+				shown = shown.With(key, authored.Get(key))
+			} else if anchor.authored != nil {
+				shown = shown.With(key, nil)
+			}
+		}
+		for key, hidden := range anchor.authored.Fields() {
+			if isHidden(key) {
+				shown = shown.With(key, hidden)
+			}
+		}
+		if source.isCopy() {
+			followed[i] = f.copied(source, parsed, shown, anchor)
+		} else {
+			followed[i] = f.value(source, shown)
+		}
+		moved = moved || followed[i] != shown
+	}
+	return anchored{&Node{kind: Mapping, kids: mergedPairs(sources)}, &Node{kind: Mapping, kids: mergedPairs(onlyMappings(followed))}, moved}
+}
+
+// onlyMappings leaves out a source whose anchor somebody has moved to another kind of value.
+func onlyMappings(nodes []*Node) (mappings []*Node) {
+	for _, n := range nodes {
+		if n.Kind() == Mapping {
+			mappings = append(mappings, n)
+		}
+	}
+	return mappings
+}
+
+// withInherited gives a map the inherited value of each key that it does not write itself.
+func withInherited(authored *Node, inherited anchored, written *keyIndex) *Node {
+	have, want := keyIndex{pairs: authored.kids}, keyIndex{pairs: inherited.authored.kids}
+	for _, keys := range []*Node{inherited.parsed, inherited.authored} {
+		for key := range keys.Fields() {
+			if written.find(key) < 0 && !Equal(have.get(key), want.get(key)) {
+				authored = authored.With(key, want.get(key))
+			}
+		}
+	}
+	return authored
+}
+
+// isCopy reports whether n stands in for an alias.
+func (n *Node) isCopy() bool {
+	p := n.syntax()
+	return p.alias == "" && p.mark.name != "" && p.mark.name != override
+}
+
+// isOverride reports whether n stands in for a merged key's value.
+func (n *Node) isOverride() bool { return n.syntax().mark.name == override }
+
+func (n *Node) detach() { n.props.detached.Store(true) }
+
+func (n *Node) isDetached() bool {
+	detached := n.syntax().detached
+	return detached != nil && detached.Load()
+}
