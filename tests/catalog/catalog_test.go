@@ -38,6 +38,7 @@ func TestCases(t *testing.T) {
 					t.Errorf("revert does not restore the input:\n%s", diff)
 				}
 				checkAdvice(t, c, out)
+				checkAgreement(t, out)
 			})
 		}
 	}

@@ -17,9 +17,10 @@ import (
 )
 
 type result struct {
-	Message string
-	Field   struct{ Path string }
-	Tags    struct{ Reason string }
+	Message     string
+	Field       struct{ Path string }
+	Tags        struct{ Reason string }
+	ResourceRef struct{ Kind, Name string } `yaml:"resourceRef"`
 }
 
 func (r result) String() string { return r.Tags.Reason + " " + r.Field.Path + ": " + r.Message }

@@ -160,6 +160,11 @@ var overlaysMirror = regexp.MustCompile(`"now":"[^:@"]*(.*),"mirror":\{"policy":
 
 var withoutTag = regexp.MustCompile(`"now":"[^:"]*@`)
 
+var (
+	daemonsList    = regexp.MustCompile(`"path":"spec.(globalT|kubearmor(Init)?Image.t)olerations"`)
+	daemonsDefault = regexp.MustCompile(daemonsList.String() + `,"now":\{"operator":"Exists"\}`)
+)
+
 func TestNeitherPolicyStripsTheOther(t *testing.T) {
 	forAll(t, func(c *trial) {
 		stream := c.manifests()
@@ -183,6 +188,10 @@ func TestNeitherPolicyStripsTheOther(t *testing.T) {
 			// policy sets one.
 			got = slices.DeleteFunc(got, func(line string) bool {
 				return !slices.Contains(want, line) && strings.Contains(line, `"now":"Always"`) && slices.ContainsFunc(want, withoutTag.MatchString)
+			})
+			// KubeArmor's DaemonSet keeps tolerating everything while the other policy has a list.
+			got = slices.DeleteFunc(got, func(line string) bool {
+				return !slices.Contains(want, line) && daemonsDefault.MatchString(line) && slices.ContainsFunc(want, daemonsList.MatchString)
 			})
 			// The overlay's pullFrom outlives the edit that it was laid over.
 			got = slices.DeleteFunc(got, func(line string) bool {

@@ -109,7 +109,8 @@ type Part struct {
 	// reads instead of this one's when it first creates the pod.
 	CreatedWithTolerationsOf string `json:"createdWithTolerationsOf"`
 	// ToleratesEverything says that the pod tolerates every taint by default,
-	// and that a list of tolerations replaces this.
+	// and that a list of tolerations replaces this. berth keeps that default,
+	// unless the policy ignores DefaultReplaced.
 	ToleratesEverything bool `json:"toleratesEverything"`
 	// OverriddenBy names an environment variable of the operator that takes precedence over
 	// the part's image. If a container in the input sets it, there is no ImplicitImage warning

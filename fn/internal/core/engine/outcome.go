@@ -58,21 +58,11 @@ func (out Outcome) with(items []*resource.Resource, objects []*object) Outcome {
 
 // Judge applies the policy's ignore list and its strict field to some results.
 func (e *Engine) Judge(results report.Results) report.Results {
-	results = slices.DeleteFunc(slices.Clone(results), e.ignores)
+	results = slices.DeleteFunc(slices.Clone(results), e.policy.Spec.Ignores)
 	if e.policy.Spec.Strict {
 		return results.AsErrors()
 	}
 	return results
-}
-
-func (e *Engine) ignores(result report.Result) bool {
-	return result.Severity == report.Warning && slices.ContainsFunc(e.policy.Spec.Ignore, func(i config.Ignore) bool {
-		if i.Reason != result.Reason {
-			return false
-		}
-		selected := result.Resource != nil && i.Select.Selects(result.Resource) || result.Embedded != nil && i.Select.Selects(result.Embedded)
-		return i.Select == nil || selected && i.Select.SelectsNames(result.Part, result.Container)
-	})
 }
 
 // Unmatched reports the components and renaming rules for which none of the runs had a use.

@@ -38,7 +38,7 @@ func (e *Engine) Run(ctx context.Context, job Job) Outcome {
 	out := r.out.with(job.Items, r.objects)
 	out.crds = crd.NewSet(func() []*resource.Resource { return job.Items }, job.CRDs)
 	for _, result := range out.Results {
-		if e.ignores(result) {
+		if e.policy.Spec.Ignores(result) {
 			out.Ignored = append(out.Ignored, result)
 		}
 	}
@@ -56,7 +56,7 @@ func (r *run) plan(ctx context.Context) {
 	authored = append(authored, r.renderCharts(ctx, authored)...)
 
 	r.pkg = r.planner.Package(authored, r.CRDs)
-	r.pkg.OutsideAccounts = r.outsideAccounts()
+	r.pkg.Outside = r.outside()
 	inParallel(r.objects, func(i int, o *object) {
 		if o.record.Authored != nil && o.release == nil {
 			o.plan = r.pkg.Plan(authored[i], o.record.Edits)

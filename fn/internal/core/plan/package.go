@@ -18,9 +18,7 @@ import (
 // resource can depend on another. It is safe for concurrent use.
 type Package struct {
 	*Planner
-	// OutsideAccounts returns the names of the pull secrets of a ServiceAccount that is not
-	// among the items. It may be nil.
-	OutsideAccounts func(namespace, name string) []string
+	Outside Outside
 
 	// finder is the planner's, with the CRDs of this run.
 	finder     *site.Finder
@@ -30,6 +28,14 @@ type Package struct {
 	streams    func() site.ImageStreams
 	variables  sync.Map // from a variable's name to whether any container sets it
 	valid      sync.Map // the images known to be valid
+}
+
+// Outside leads to what a resource refers to and the items lack. Its functions may be nil.
+type Outside struct {
+	// Find returns the resources that a reference may mean.
+	Find func(group, kind, namespace, name string) []*resource.Resource
+	// AccountSecrets returns the names of the pull secrets of a ServiceAccount that Find lacks too.
+	AccountSecrets func(namespace, name string) []string
 }
 
 // Package prepares to plan the given resources, which are as their authors wrote them.
@@ -64,6 +70,20 @@ func (p *Package) parse(image string) (imageref.Ref, error) {
 // Named returns the items of a kind that have, or had, a name.
 func (p *Package) Named(kind, name string) []*resource.Resource {
 	return p.byName()[[2]string{kind, name}]
+}
+
+// referenced returns the resources that a reference may mean: the items, or else those outside.
+func (p *Package) referenced(group, kind, namespace, name string) []*resource.Resource {
+	var found []*resource.Resource
+	for _, r := range p.Named(kind, name) {
+		if r.Group == group && !r.IsLocal() && r.MayBeIn(namespace) {
+			found = append(found, r)
+		}
+	}
+	if found == nil && p.Outside.Find != nil {
+		return p.Outside.Find(group, kind, namespace, name)
+	}
+	return found
 }
 
 // setsVariable reports whether any container among the items sets a variable.

@@ -37,6 +37,8 @@ type Plan struct {
 	// fresh are the edits of this run. One without a value writes nothing, but still removes
 	// another policy's edit of the same field.
 	fresh record.Set
+	// carried are those of them that carryOver has made.
+	carried record.Set
 }
 
 // workload is a site.Workload that the policy handles, with the sources that select it.

@@ -21,6 +21,8 @@ type podSetting struct {
 	setting config.Setting
 	// wanted holds what the policy asks of each pod, in the policy's order.
 	wanted map[*site.Pod]entries
+	// conflicting holds the node labels that were wanted, but would leave the pod no node.
+	conflicting map[*site.Pod]entries
 }
 
 func (w *workload) planPodSettings() {
@@ -34,31 +36,36 @@ func (w *workload) planPodSettings() {
 		}
 		ps := podSetting{workload: w, setting: setting.Name, wanted: map[*site.Pod]entries{}}
 		ps.gather()
+		if setting.Name == config.NodeSelector {
+			ps.withholdConflicting()
+		}
 		for _, p := range w.Pods {
 			if ps.wanted[p] != nil {
 				ps.planPod(p)
 			}
-			if setting.Name == config.ImagePullSecrets {
-				ps.carryAccountSecrets(p)
-			}
+			ps.carryOver(p)
 		}
 	}
 }
 
+// gather decides which pods get what. Only a field that refusals allows is ever written.
 func (ps *podSetting) gather() {
 	refusals := &refusals{w: ps.workload, setting: ps.setting}
 	for _, s := range ps.sources {
-		if *s.entries.Of(ps.setting) == nil {
+		asked := *s.entries.Of(ps.setting)
+		if asked == nil {
 			continue
 		}
+		allows := func(p *site.Pod) bool { return refusals.allows(s.source, *p.Fields.Of(ps.setting), p.Part, p.At, "") }
 		for _, p := range ps.Pods {
 			owner := p.Owner(ps.setting)
-			if !ps.selectsPod(s, p) || !refusals.allows(s.source, *owner.Fields.Of(ps.setting), owner.At, "") {
+			if !ps.selectsPod(s, p) || !allows(owner) {
 				continue
 			}
 			for _, q := range ps.Pods {
-				if q == owner || ps.field(q) != nil && (q.SamePodAs(owner) || q.FallsBackTo(owner)) {
-					ps.wanted[q] = append(ps.wanted[q], *s.entries.Of(ps.setting)...)
+				follows := ps.field(q) != nil && (q.SamePodAs(owner) || q.FallsBackTo(owner))
+				if q == owner || follows && allows(q) {
+					ps.wanted[q] = append(ps.wanted[q], asked...)
 				}
 			}
 		}
@@ -72,6 +79,11 @@ func (ps *podSetting) gather() {
 func (ps *podSetting) field(p *site.Pod) *fieldpath.Path { return p.Fields.Of(ps.setting).At }
 
 func (ps *podSetting) authored(p *site.Pod) entries { return entriesAt(ps.setting, ps.field(p)) }
+
+// usesListOf reports whether what berth writes to p's field applies to q.
+func (ps *podSetting) usesListOf(q, p *site.Pod) bool {
+	return q.Owner(ps.setting) == p || q.FallsBackTo(p) && ps.authored(q) == nil
+}
 
 // fromOthers returns the entries that other policies gave the pod.
 func (ps *podSetting) fromOthers(p *site.Pod) entries {
@@ -140,48 +152,48 @@ func (ps *podSetting) changes(p *site.Pod) (authored, added entries) {
 	in := ps.inherited(p)
 	wanted = wanted.minus(in.authored)
 	fromOthers := ps.fromOthers(p)
-	if inherited := in.wanted.byID(); !slices.ContainsFunc(wanted, func(e entry) bool { return !inherited.holds(e) }) {
-		if fromOthers == nil {
-			wanted = nil // Inheriting is enough.
-		}
-		return in.authored, wanted
+	inherited := in.wanted.byID()
+	lacks := func(e entry) bool { return !inherited.holds(e) }
+	builtIn := ps.builtIn(p, in.authored)
+	switch {
+	case toleratesEverything(builtIn) && p.Fields.Of(ps.setting).ReplacedBy == nil:
+		// Nothing can end that default, so the pod needs no list.
+	case slices.ContainsFunc(wanted, lacks), wanted != nil && slices.ContainsFunc(builtIn, lacks):
+		// A copied entry keeps its owner, so that the policy which added the original also
+		// removes the copy.
+		copied := in.wanted.plus(in.fromOthers.minus(fromOthers)).minus(slices.Concat(builtIn, ps.conflicting[p]))
+		added = in.authored.plus(wanted, copied)
+	case fromOthers != nil:
+		added = wanted
 	}
-	// A copied entry keeps its owner, so that the policy which added the original also removes
-	// the copy.
-	return in.authored, in.authored.plus(wanted, in.wanted, in.fromOthers.minus(fromOthers))
+	return in.authored, added
 }
 
 func (ps *podSetting) planPod(p *site.Pod) {
-	at, kind := ps.field(p), yamledit.Mapping
+	kind := yamledit.Mapping
 	if ps.setting.Shape() == config.ListEntry {
 		kind = yamledit.Sequence
 	}
 	authored, added := ps.changes(p)
-	if len(added) > 0 && !ps.writable(at, kind) {
+	if len(added) > 0 && !ps.writable(ps.field(p), kind) {
 		return
 	}
+	added = withoutHindrances(added, ps.builtIn(p, authored))
 	ps.write(p, added)
-	place := func() report.Place {
-		place := ps.place(at, nil)
-		place.Part = p.Part
-		return place
+	switch ps.setting {
+	case config.NodeSelector:
+		ps.warnOfAuthorsLabels(p, authored)
+	case config.Tolerations:
+		ps.warnShadowed(p, authored.plus(ps.fromOthers(p)).minus(added), added)
+		ps.warnOfCreation(p)
 	}
-	if ps.setting.Shape() == config.MapEntry {
-		stated, ofParent := authored.byID(), byID(nil)
-		if ps.authored(p) == nil {
-			ofParent = ps.wanted[p.Parent].byID() // The parent gets the warning for these.
-		}
-		for _, e := range ps.wanted[p] {
-			if stated.has(e) && !stated.holds(e) && !ofParent.holds(e) {
-				ps.plan.Results.Warnf(report.Conflict, place(), "the policy asks for %s=%s, but the author's %s=%s stays: patch the manifest if the pods must move",
-					e.id, e.value.Text(), e.id, stated[e.id].value.Text())
-			}
-		}
-	}
-	if ps.setting == config.Tolerations {
-		ps.warnShadowed(authored.plus(ps.fromOthers(p)).minus(added), added, place)
-		ps.warnOfOperator(p, authored, place)
-	}
+}
+
+// placeOf locates a result about a pod's field.
+func (ps *podSetting) placeOf(p *site.Pod) report.Place {
+	place := ps.place(ps.field(p), nil)
+	place.Part = p.Part
+	return place
 }
 
 func (ps *podSetting) write(p *site.Pod, list entries) {

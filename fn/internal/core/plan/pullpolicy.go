@@ -48,7 +48,7 @@ func (w *workload) planPullPolicy(c *site.Container, inherited string, refusals 
 	edit := record.Edit{Setting: config.PullPolicy, At: at}
 
 	i := slices.IndexFunc(w.sources, func(s selection) bool { return s.PullPolicy != "" && s.selects(c) })
-	if i < 0 || !refusals.allows(w.sources[i].source, c.PullPolicy, c.At, w.sources[i].PullPolicy) {
+	if i < 0 || !refusals.allows(w.sources[i].source, c.PullPolicy, c.Pod.Part, c.At, w.sources[i].PullPolicy) {
 		if fromOthers := w.plan.editsOfOthers(config.PullPolicy, at); fromOthers != nil {
 			return fromOthers[0].Value.Text()
 		}
@@ -97,9 +97,9 @@ func (w *workload) keepAlways(c *site.Container) string {
 		if !loses || w.templates[c] {
 			continue
 		}
-		if at := c.PullPolicy.At; at == nil {
+		if at := c.PullPolicy.At; at == nil || c.PullPolicy.Refuses(always) != "" {
 			w.plan.Results.Warnf(report.Unsupported, image.Place(),
-				"without its tag %q no longer defaults to the pull policy Always, and the kind has no field to say so: use form: tagAndDigest if that matters", found.Text)
+				"without its tag %q no longer defaults to the pull policy Always, and the kind has no field that may say so: use form: tagAndDigest if that matters", found.Text)
 		} else if w.writable(at, yamledit.Scalar) {
 			w.plan.add(record.Edit{Owner: cause.Owner, Setting: config.PullPolicy, At: at, Value: yamledit.String(always)})
 			return always

@@ -25,26 +25,33 @@ type exception struct {
 	Tags []string `json:"tags"`
 	// Unless is a path. The entry does not apply to a resource in which it is set.
 	Unless fieldpath.Pattern `json:"unless"`
+	// Needless says that the pods get the settings at these paths through other fields, so
+	// that there is nothing to report.
+	Needless bool `json:"needless"`
 	config.Caveat
 }
 
 //go:embed catalog/discover/exceptions.yaml
 var exceptionsFile string
 
-// exceptions are apart from the rest of the catalog, so that most runs never read them.
-var exceptions = sync.OnceValue(func() []exception {
+// discoverCatalog is what the catalog knows of kinds that it leaves to discover.
+type discoverCatalog struct {
+	Exceptions []exception `json:"exceptions"`
+	BuiltIns   []builtIn   `json:"builtInTolerations"`
+}
+
+// forDiscover is apart from the rest of the catalog, so that most runs never read it.
+var forDiscover = sync.OnceValue(func() *discoverCatalog {
 	stream, err := yamledit.Parse(exceptionsFile)
 	if err != nil {
 		panic(err)
 	}
-	return mustDecode[struct {
-		Exceptions []exception `json:"exceptions"`
-	}]("exceptions.yaml", stream.Docs()[0]).Exceptions
+	return mustDecode[discoverCatalog]("exceptions.yaml", stream.Docs()[0])
 })
 
 func exceptionsFor(group, kind string) []exception {
 	var found []exception
-	for _, e := range exceptions() {
+	for _, e := range forDiscover().Exceptions {
 		if imageref.Glob(e.Group, group) && imageref.Glob(e.Kind, kind) {
 			found = append(found, e)
 		}
@@ -63,7 +70,7 @@ func Excepted(group, kind string) string {
 }
 
 // except withholds the images that an exception names, unless somebody described them, and
-// drops the settings that it names.
+// the settings that it names.
 func (s *search) except(e exception) {
 	if !s.Applies(e.Caveat) || !e.Unless.IsZero() && s.Applies(config.Caveat{When: e.Unless}) {
 		return
@@ -84,8 +91,12 @@ func (s *search) except(e exception) {
 		}
 	}
 	for _, f := range s.podFields {
-		if s.inferred != nil && slices.ContainsFunc(places, f.At.Equal) {
+		switch {
+		case s.inferred == nil || !slices.ContainsFunc(places, f.At.Equal):
+		case e.Needless:
 			f.At = nil
+		default:
+			f.Withheld = e.Why
 		}
 	}
 }
@@ -103,6 +114,12 @@ func WithExceptions(derived *config.Kind) *config.Kind {
 			e.amend(&k.Parts[i].Fields, k.Parts[i].At)
 		}
 	}
+	for _, b := range builtInsFor(k.Group, k.Kind) {
+		b.amend(&k.Fields, nil)
+		for i := range k.Parts {
+			b.amend(&k.Parts[i].Fields, k.Parts[i].At)
+		}
+	}
 	if hasContainers(&k) {
 		why := "the operator may append a tag to it, so write one, or remove this entry of withhold to pin it as :latest"
 		k.Withhold = append(slices.Clip(k.Withhold), config.Withhold{Setting: config.Images, Value: untagged, Caveat: config.Caveat{Why: why}})
@@ -114,11 +131,7 @@ func WithExceptions(derived *config.Kind) *config.Kind {
 // path. A description cannot say unless or tags, so it withholds more than discover does.
 func (e exception) amend(f *config.Fields, at []fieldpath.Pattern) {
 	names := func(field fieldpath.Pattern) bool {
-		path := field.String()
-		if at != nil {
-			path = at[0].String() + "." + path
-		}
-		return slices.ContainsFunc(e.At, func(p fieldpath.Pattern) bool { return p.String() == path })
+		return slices.ContainsFunc(e.At, func(p fieldpath.Pattern) bool { return p.String() == wholePath(at, field) })
 	}
 	if names(f.Image) {
 		f.Withhold = append(slices.Clip(f.Withhold), config.Withhold{Setting: config.Images, Caveat: e.Caveat})
@@ -128,4 +141,12 @@ func (e exception) amend(f *config.Fields, at []fieldpath.Pattern) {
 			*path = fieldpath.Pattern{}
 		}
 	}
+}
+
+// wholePath spells the path of a derived field, which starts at its part's at if there is one.
+func wholePath(at []fieldpath.Pattern, field fieldpath.Pattern) string {
+	if at == nil {
+		return field.String()
+	}
+	return at[0].String() + "." + field.String()
 }

@@ -10,7 +10,7 @@ import (
 func TestDocsListTheExceptions(t *testing.T) {
 	var reasons []string
 	places := map[string][]string{}
-	for _, e := range exceptions() {
+	for _, e := range forDiscover().Exceptions {
 		place := code(strings.TrimPrefix(e.Group+"/"+e.Kind, "/"))
 		var paths []string
 		for _, at := range e.At {

@@ -33,6 +33,7 @@ func (s *search) infer() {
 	s.credit(by)
 	s.nestParts()
 	s.guardFields()
+	s.noteBuiltIns()
 }
 
 // isCustom reports whether a group may be that of a CRD. It knows the built-in groups that most

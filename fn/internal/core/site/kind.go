@@ -10,14 +10,23 @@ import (
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
-// kind finds the pods and containers that one entry of kinds describes.
-func (s *search) kind(k *config.Kind) {
-	for _, w := range k.Withhold {
-		if w.Setting == "" && coversPod(w) && s.Applies(w.Caveat) {
-			s.Withheld = w.Why
-			return
+// described follows the entries of kinds for the resource, unless one of them withholds everything.
+func (s *search) described() {
+	for _, k := range s.Kinds {
+		for _, w := range k.Withhold {
+			if w.Setting == "" && coversPod(w) && s.Applies(w.Caveat) {
+				s.Withheld = w.Why
+				return
+			}
 		}
 	}
+	for _, k := range s.Kinds {
+		s.kind(k)
+	}
+}
+
+// kind finds the pods and containers that one entry of kinds describes.
+func (s *search) kind(k *config.Kind) {
 	for _, pattern := range k.LookAlikes {
 		for _, at := range pattern.Find(s.At, nil) {
 			s.claim(at)
@@ -117,6 +126,7 @@ func (s *search) parts(k *config.Kind, parent *Pod) {
 		}
 	}
 	linkCallers(s.Pods[first:])
+	tolerateEverything(s.Pods[first:])
 }
 
 // hasPart reports whether the resource has a part that is described without at. If the author

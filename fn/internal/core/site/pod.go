@@ -29,10 +29,11 @@ func (s *search) podSpec(at *fieldpath.Path) {
 	// Without a single image it is a patch to some other pod spec.
 	isPatch := !slices.ContainsFunc(p.Containers, (*Container).Runs)
 	for _, setting := range config.PodSettings {
+		field := at.Key(string(setting.Name))
 		if !isPatch {
-			p.Fields.Of(setting.Name).At = at.Key(string(setting.Name))
+			*p.Fields.Of(setting.Name) = Field{At: field}
 		} else if !s.inCatalog {
-			p.Fields.Of(setting.Name).Withheld = overlay
+			*p.Fields.Of(setting.Name) = Field{At: field, Withheld: overlay}
 		}
 	}
 	if isPatch && s.inCatalog {

@@ -47,12 +47,25 @@ func (p *Pod) CreatedWithTolerationsOf(q *Pod) bool {
 	return p.Spec != nil && q.Part != "" && p.Spec.CreatedWithTolerationsOf == q.Part
 }
 
-// ToleratesEverythingByDefault reports whether the operator lets p tolerate
-// every taint, as KubeArmor does for its DaemonSet. That ends once p, or a part
-// in the same pod, has a list of tolerations; hasList says whether one does.
-func (w *Workload) ToleratesEverythingByDefault(p *Pod, hasList func(*Pod) bool) bool {
-	return p.Spec != nil && p.Spec.ToleratesEverything &&
-		!slices.ContainsFunc(w.Pods, func(q *Pod) bool { return (q == p || p.SamePodAs(q)) && hasList(q) })
+// tolerateEverything notes the default of the parts with toleratesEverything, such as
+// KubeArmor's daemon, and of those in the same pod. A list in any of them has ended it.
+func tolerateEverything(parts []*Pod) {
+	for _, part := range parts {
+		if !part.Spec.ToleratesEverything {
+			continue
+		}
+		pod := slices.DeleteFunc(slices.Clone(parts), func(p *Pod) bool { return p != part && !p.SamePodAs(part) })
+		if slices.ContainsFunc(pod, func(p *Pod) bool { return p.Fields.Of(config.Tolerations).hasEntries() }) {
+			continue
+		}
+		for _, p := range pod {
+			field := p.Fields.Of(config.Tolerations)
+			field.BuiltIn = []config.Toleration{{Operator: "Exists"}}
+			if p.Spec.Fallback {
+				field.ReplacedBy = p.Parent
+			}
+		}
+	}
 }
 
 // withheldContainers returns the containers of p that a rule is about. These

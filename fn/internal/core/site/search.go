@@ -85,9 +85,7 @@ func (s *search) run() {
 	}
 	defer s.stopAtLimit()
 	s.done = map[*yamledit.Node][]*fieldpath.Path{}
-	for _, k := range s.Kinds {
-		s.kind(k)
-	}
+	s.described()
 	s.credit(describedBy(s.inCatalog))
 	if s.Kinds == nil {
 		s.infer()
@@ -102,6 +100,7 @@ func (s *search) run() {
 	s.byName()
 	s.uncovered()
 	s.finishDiscovery()
+	s.agreeOnFields()
 	for _, c := range s.Containers {
 		c.variables, c.flags = nil, nil
 	}

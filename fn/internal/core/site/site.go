@@ -84,6 +84,10 @@ type Field struct {
 	Withheld, OnlyValue string
 	// OnlyNames says that the list holds plain names in place of {name} entries.
 	OnlyNames bool
+	// BuiltIn are the tolerations that the operator gives the pod while this list is empty.
+	// They also end once ReplacedBy, if there is such a pod, has a list.
+	BuiltIn    []config.Toleration
+	ReplacedBy *Pod
 }
 
 // Container is anything with an image and perhaps a pull policy: a Kubernetes container, an

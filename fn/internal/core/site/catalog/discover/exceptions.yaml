@@ -58,8 +58,14 @@ exceptions:
   kind: SparkApplication
   at: [spec.nodeSelector]
   unless: spec.nodeSelector
+  needless: true
   why: &selectors the operator rejects a node selector here beside that of the driver or executor, so only those get one
-- {group: sparkoperator.k8s.io, kind: ScheduledSparkApplication, at: [spec.template.nodeSelector], unless: spec.template.nodeSelector, why: *selectors}
+- {group: sparkoperator.k8s.io, kind: ScheduledSparkApplication, at: [spec.template.nodeSelector], unless: spec.template.nodeSelector, needless: true, why: *selectors}
+- group: kubevirt.io
+  kind: KubeVirt
+  at: [spec.infra.nodePlacement.tolerations, spec.infra.nodePlacement.nodeSelector]
+  unless: spec.infra.nodePlacement
+  why: the operator keeps these pods on the control plane only while there is no nodePlacement, so write one in the manifest
 - kind: ConfigMap
   at: [data._example]
   when: metadata.annotations["knative.dev/example-checksum"]
@@ -89,3 +95,33 @@ exceptions:
 - {group: fluxcd.controlplane.io, kind: FluxReport, why: *record}
 - {group: longhorn.io, kind: "*", why: "the image names one of Longhorn's EngineImages, which a digest would not"}
 - {group: cluster.open-cluster-management.io, kind: Placement, why: "the kind's tolerations are for the taints of clusters, not of nodes"}
+
+# Tolerations that an operator gives its pods until the resource has a list. The type builtIn in
+# ../../builtin.go explains the fields.
+builtInTolerations:
+- &calico
+  group: operator.tigera.io
+  kind: Installation
+  at: spec.calicoNodeDaemonSet.spec.template.spec.tolerations
+  tolerations: [{operator: Exists}]
+- {<<: *calico, at: spec.calicoNodeWindowsDaemonSet.spec.template.spec.tolerations}
+- {<<: *calico, at: spec.csiNodeDriverDaemonSet.spec.template.spec.tolerations}
+# From version 1.43 of the operator Typha tolerates less, but no resource shows that version.
+- {<<: *calico, at: spec.typhaDeployment.spec.template.spec.tolerations, replacedBy: spec.controlPlaneTolerations}
+- <<: *calico
+  at: spec.calicoKubeControllersDeployment.spec.template.spec.tolerations
+  addedTo: spec.controlPlaneTolerations
+  tolerations:
+  - {key: node-role.kubernetes.io/master, effect: NoSchedule}
+  - {key: node-role.kubernetes.io/control-plane, effect: NoSchedule}
+  - {key: CriticalAddonsOnly, operator: Exists}
+  - {key: kubernetes.io/arch, value: arm64, effect: NoSchedule} # only on GKE, which has this taint
+- <<: *calico
+  at: spec.calicoWindowsUpgradeDaemonSet.spec.template.spec.tolerations
+  tolerations: [{key: projectcalico.org/windows-upgrade, effect: NoSchedule}]
+# The other kinds' pods have the Installation's controlPlaneTolerations, or all on the host's network.
+- {group: operator.tigera.io, kind: "*"}
+- group: nvidia.com
+  kind: ClusterPolicy
+  at: spec.daemonsets.tolerations
+  tolerations: [{key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}]
