@@ -23,8 +23,8 @@ import (
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
-// Unit is a kustomization that is deployed by itself, or the path of a Flux
-// Kustomization that has none.
+// Unit is a kustomization that is deployed by itself, or a folder without one whose
+// files are part of some build, such as the path of a Flux Kustomization.
 type Unit struct {
 	// Dir must be another folder for each unit.
 	Dir string
@@ -36,9 +36,12 @@ type Unit struct {
 	// has Loose files, or includes another and gets no generated file. It must not change
 	// the lock, and is called for several units at once.
 	Run func(items []*resource.Resource) ([]*yamledit.Node, error)
-	// Loose are the manifests of a Flux path without a kustomization, updated with the
+	// Loose are the manifests of a folder without a kustomization, updated with the
 	// policy's edits. Withheld edits are taken out of them, for the caller to save.
 	Loose []*files.File
+	// Ignored are the builds that include the unit, and are no unit themselves. They
+	// limit its edits. Units that are in the same build share the Result.
+	Ignored []*kustomize.Result
 	// Keep leaves the unit's files as they are. It still limits the edits of the units
 	// that it includes.
 	Keep bool
@@ -60,6 +63,8 @@ type Outcome struct {
 	Deployed [][]*resource.Resource
 	// Results has an Unsupported warning for each withheld edit, or the unit's error.
 	Results report.Results
+	// ForIgnored has the warnings for the edits that are withheld for the sake of an ignored build.
+	ForIgnored report.Results
 }
 
 // Repository compiles units, and returns an outcome for each. It writes nothing, and
@@ -71,12 +76,15 @@ func Repository(root string, given []Unit) []Outcome {
 	units := link(given)
 	each(units, (*unit).open)
 	// An included unit goes first, because its edits are part of its includer's input.
-	groups := levels(units)
+	groups, ignored := levels(units), linkIgnored(units)
 	for _, level := range groups {
 		each(level, (*unit).plan)
 		for again := true; again; {
 			each(level, (*unit).prove)
 			again = protectIncluders(level)
+			for _, build := range ignored {
+				again = build.protect(level) || again
+			}
 		}
 		for _, u := range level {
 			u.checkWritable(files.Resolve(root))

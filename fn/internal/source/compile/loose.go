@@ -66,6 +66,13 @@ func (u *unit) editLoose() (kustomize.Overlay, error) {
 	return overlay, nil
 }
 
+func (doc looseDocument) authored() *yamledit.Node {
+	if doc.Edits != nil {
+		return doc.Resource.Node
+	}
+	return doc.record.Authored
+}
+
 func (doc looseDocument) content() (*yamledit.Node, error) {
 	if !slices.ContainsFunc(doc.states, func(e *edit) bool { return !e.on }) {
 		return doc.edited, nil

@@ -49,6 +49,8 @@ type edit struct {
 	on bool
 	// withheld gives the cause and the remedy, once the edit is off for good.
 	withheld string
+	// harmsIgnored says that it is withheld for the sake of an ignored build.
+	harmsIgnored bool
 }
 
 // plannedChange is a change with the state of each of its edits.
@@ -193,8 +195,12 @@ func (u *unit) conclude() {
 	}
 	u.outcome.Deployed = deployed
 	for _, e := range u.edits {
+		results := &u.outcome.Results
+		if e.harmsIgnored {
+			results = &u.outcome.ForIgnored
+		}
 		if e.withheld != "" {
-			u.outcome.Results.Warnf(report.Unsupported, e.Place, "%s is withheld, because %s", abbreviated(e.value), e.withheld)
+			results.Warnf(report.Unsupported, e.Place, "%s is withheld, because %s", abbreviated(e.value), e.withheld)
 		}
 	}
 	for _, b := range u.Builds {

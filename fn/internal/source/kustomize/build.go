@@ -44,6 +44,8 @@ type Options struct {
 	// Uncompiled leaves out the GeneratedFile of every kustomization in the build.
 	// Otherwise only that of the folder itself is left out.
 	Uncompiled bool
+	// Outline, if not nil, tells which folders' kustomizations to reduce to their outline.
+	Outline func(path string) bool
 
 	// Policy is the policy that the caller applies itself, and Lock is the path of
 	// its lock. Both are optional, and the lock need not exist yet.
@@ -153,6 +155,9 @@ func (b *builder) build(dir string) (*Result, error) {
 }
 
 func sorted(paths []string) []string { return slices.Compact(slices.Sorted(slices.Values(paths))) }
+
+// Dir returns the folder as it was given to Build.
+func (r *Result) Dir() string { return r.dir }
 
 // Deployment returns Options.Deployment.
 func (r *Result) Deployment() *Deployment { return r.builder.Deployment }

@@ -102,6 +102,9 @@ func (d *rewriter) prepare(dir string, k *yamledit.Node) (*yamledit.Node, error)
 	if own && d.Deployment != nil {
 		d.mergedImages, k = d.Deployment.mergedImages(k), d.Deployment.edit(dir, k)
 	}
+	if d.Outline != nil && d.Outline(dir) {
+		k = outline(dir, k, d.Outline)
+	}
 	if k.Get("openapi").Len() > 0 && !d.ownSchema {
 		return nil, errOwnSchema
 	}

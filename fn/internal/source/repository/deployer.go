@@ -16,10 +16,12 @@ import (
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
-// The API groups of Flux's sources, and of the ArtifactGenerator.
+// The API groups of the deployers, of Flux's sources, and of the ArtifactGenerator.
 const (
-	fluxSources    = "source.toolkit.fluxcd.io"
-	fluxGenerators = "source.extensions.fluxcd.io"
+	fluxKustomizations = "kustomize.toolkit.fluxcd.io"
+	argoGroup          = "argoproj.io"
+	fluxSources        = "source.toolkit.fluxcd.io"
+	fluxGenerators     = "source.extensions.fluxcd.io"
 )
 
 // deployer is a Flux Kustomization, or one source of an Argo CD Application.
@@ -32,14 +34,16 @@ type deployer struct {
 	// cannot see what is deployed, which unseen then explains.
 	folder *folder
 	unseen string
+	// dir is the path of that folder, even if it is excluded. It is empty if there is none.
+	dir string
 }
 
 func isFlux(r *resource.Resource) bool {
-	return r.Group == "kustomize.toolkit.fluxcd.io" && r.Kind == "Kustomization"
+	return r.Group == fluxKustomizations && r.Kind == "Kustomization"
 }
 
 func isArgo(r *resource.Resource) bool {
-	return r.Group == "argoproj.io" && (r.Kind == "Application" || r.Kind == "ApplicationSet")
+	return r.Group == argoGroup && (r.Kind == "Application" || r.Kind == "ApplicationSet")
 }
 
 func deploys(r *resource.Resource) bool {
@@ -70,6 +74,27 @@ func (d deployer) settings() string {
 		return d.resource.File + n.JSON()
 	}
 	return d.resource.Group + n.JSON()
+}
+
+// changesBuild reports whether the deployer may give its path other images than kustomize does.
+func (d deployer) changesBuild() bool {
+	settings := d.source.Node
+	if !isFlux(d.resource) {
+		settings = settings.Get("kustomize")
+	}
+	return slices.ContainsFunc([]string{"images", "patches", "patchesStrategicMerge", "patchesJson6902", "components"},
+		func(field string) bool { return settings.Get(field).Len() > 0 })
+}
+
+// names reports whether the deployer's path is a folder, whichever source it has.
+func (d deployer) names(f *folder, root string) bool {
+	return d.dir == f.path || filepath.Join(root, text(d.source.Node, "path")) == f.path
+}
+
+// hasVariablePath reports whether the path is only settled in the cluster.
+func (d deployer) hasVariablePath() bool {
+	path := text(d.source.Node, "path")
+	return strings.Contains(path, "{{") || strings.Contains(path, "${")
 }
 
 // isSame reports whether two deployers are one object, perhaps with different patches.
@@ -178,6 +203,9 @@ func (s *search) argo(d deployer) deployer {
 // at points a deployer to a folder of this repository.
 func (s *search) at(d deployer, dir string) deployer {
 	full := files.Resolve(filepath.Join(s.Root, dir))
+	if s.Contains(full) && files.IsDir(full) {
+		d.dir = full
+	}
 	switch {
 	case !s.Contains(full):
 		d.unseen = fmt.Sprintf("its path %q leaves this repository, so berth does not follow it: correct the path", dir)

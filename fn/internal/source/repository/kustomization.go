@@ -1,6 +1,7 @@
 package repository
 
 import (
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -52,21 +53,45 @@ func (k *kustomization) read() {
 	}
 }
 
+// kustomizationAt returns the kustomization in a folder, even an ignored one, or nil.
+func (r *Repository) kustomizationAt(dir string) *kustomization {
+	f := r.byPath[dir]
+	if f != nil && f.kustomization != nil {
+		return f.kustomization
+	}
+	return r.ignored[dir]
+}
+
 // indexListed notes what the kustomizations refer to. It leaves out a reference that leads
 // back, or else no folder of a cycle would be a unit, and nothing would report them.
 func (r *Repository) indexListed() {
-	r.listed = map[string]string{}
+	r.listed, r.listedByIgnored = map[string]string{}, map[string]string{}
 	sources := map[string]map[string]bool{}
-	for _, f := range r.folders {
-		if f.kustomization == nil {
-			continue
-		}
-		for _, path := range f.kustomization.lists {
-			if inner := r.byPath[path]; inner != nil && inner.kustomization != nil && sources[path] == nil {
-				sources[path] = r.sources(inner)
+	var add func(dir string, k *kustomization)
+	add = func(dir string, k *kustomization) {
+		for _, path := range k.lists {
+			if r.kustomizationAt(path) != nil && sources[path] == nil {
+				sources[path] = r.sources(path)
 			}
-			if !sources[path][f.path] {
-				r.listed[path] = f.kustomization.file
+			if sources[path][dir] {
+				continue
+			}
+			isNew := r.listed[path] == ""
+			r.listed[path] = k.file
+			if isNew && r.ignored[path] != nil {
+				add(path, r.ignored[path])
+			}
+		}
+	}
+	for _, f := range r.folders {
+		if f.kustomization != nil {
+			add(f.path, f.kustomization)
+		}
+	}
+	for _, dir := range slices.Sorted(maps.Keys(r.ignored)) {
+		for _, path := range r.ignored[dir].lists {
+			if r.listed[dir] == "" {
+				r.listedByIgnored[path] = r.ignored[dir].file
 			}
 		}
 	}
@@ -83,27 +108,35 @@ func (k *kustomization) isCompiled() bool {
 
 // sources returns the files and folders that a build of a folder reads. For a folder
 // without a kustomization, that is all below it, as under Flux.
-func (r *Repository) sources(f *folder) map[string]bool {
+func (r *Repository) sources(dir string) map[string]bool {
 	found := map[string]bool{}
-	var visit func(f *folder)
-	visit = func(f *folder) {
-		if f == nil || found[f.path] {
+	var visit func(path string)
+	visit = func(path string) {
+		if found[path] {
 			return
 		}
-		if found[f.path] = true; f.kustomization != nil {
-			for _, path := range f.kustomization.lists {
-				visit(r.byPath[path])
-				found[path] = true
+		found[path] = true
+		k := r.kustomizationAt(path)
+		if k != nil {
+			for _, listed := range k.lists {
+				visit(listed)
 			}
-			return
-		}
-		for _, m := range f.manifests {
-			found[m.path] = true
-		}
-		for _, child := range f.children {
-			visit(child)
+		} else if f := r.byPath[path]; f != nil {
+			for _, m := range f.manifests {
+				found[m.path] = true
+			}
+			for _, child := range f.children {
+				visit(child.path)
+			}
 		}
 	}
-	visit(f)
+	visit(dir)
+	if r.kustomizationAt(dir) == nil {
+		for below := range r.ignored {
+			if files.IsWithin(below, dir) {
+				visit(below)
+			}
+		}
+	}
 	return found
 }

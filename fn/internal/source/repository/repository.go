@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"berth.fn/berth/fn/internal/api/record"
 	"berth.fn/berth/fn/internal/source/files"
 	"berth.fn/berth/fn/internal/source/kustomize"
 	"berth.fn/berth/fn/internal/yaml/resource"
@@ -30,8 +31,13 @@ type Repository struct {
 	byPath  map[string]*folder
 	// manifests holds those of all folders, by their paths.
 	manifests map[string]*manifest
+	// leftOut are the paths that are hidden, ignored or in a chart, and ignored holds the
+	// kustomizations in and below those, by their folders.
+	leftOut []string
+	ignored map[string]*kustomization
 	// listed holds, for each file and folder that kustomizations refer to, the file of one.
-	listed map[string]string
+	// listedByIgnored is the same for the ignored kustomizations that are part of no unit.
+	listed, listedByIgnored map[string]string
 	// followed holds the fields of images of each deployer whose path is a unit, by its name.
 	followed map[string][]string
 }
@@ -95,7 +101,10 @@ func LooksLikeOne(dir string) bool {
 
 // Open reads the folders and manifests under a root. It follows no link.
 func Open(root string) *Repository {
-	r := &Repository{Root: root, byPath: map[string]*folder{}, manifests: map[string]*manifest{}, followed: map[string][]string{}}
+	r := &Repository{
+		Root: root, byPath: map[string]*folder{}, manifests: map[string]*manifest{},
+		ignored: map[string]*kustomization{}, followed: map[string][]string{},
+	}
 	r.walk(&folder{path: root})
 
 	var readers errgroup.Group
@@ -118,7 +127,6 @@ func Open(root string) *Repository {
 			r.manifests[m.path] = m
 		}
 	}
-	r.indexListed()
 	return r
 }
 
@@ -130,7 +138,12 @@ func (r *Repository) walk(f *folder) {
 	}
 	f.ignored = f.ignored.WithFile(f.path, IgnoreFile)
 	entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
-		return strings.HasPrefix(e.Name(), ".") || r.isIgnored(filepath.Join(f.path, e.Name()), e.IsDir())
+		path := filepath.Join(f.path, e.Name())
+		isLeftOut := strings.HasPrefix(e.Name(), ".") || r.isIgnored(path, e.IsDir())
+		if isLeftOut {
+			r.leftOut = append(r.leftOut, path)
+		}
+		return isLeftOut
 	})
 	f.isChart = slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "Chart.yaml" })
 
@@ -143,7 +156,7 @@ func (r *Repository) walk(f *folder) {
 		case name == kustomize.GeneratedFile:
 			f.hasGenerated = true
 		case f.isChart:
-			// All else in a chart is for Helm to read.
+			r.leftOut = append(r.leftOut, path) // All else in a chart is for Helm to read.
 		case entry.Type()&fs.ModeSymlink != 0 && (files.IsDir(path) || files.HasManifestExtension(name)):
 			f.links = append(f.links, path)
 		case entry.IsDir():
@@ -178,6 +191,11 @@ func (m *manifest) resources() []*resource.Resource {
 		return nil
 	}
 	return m.read.Files[0].Resources
+}
+
+// HasRecord reports whether berth has edited a resource in place, or a member of a List.
+func HasRecord(r *resource.Resource) bool {
+	return r.Annotations.Has(record.Annotation) || r.IsList() && slices.ContainsFunc(r.Members(), HasRecord)
 }
 
 // Files returns the files with resources in and below some folders, and the paths of

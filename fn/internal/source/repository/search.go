@@ -27,6 +27,9 @@ type search struct {
 	// paths holds the deployers of each folder.
 	paths    map[*folder][]deployer
 	explored map[*folder]bool
+	// declared are the deployers as they stand in the files, ignored ones too. unread are
+	// those whose own file or whose path is ignored.
+	declared, unread []deployer
 }
 
 func newSearch(r *Repository, options kustomize.Options) *search {
@@ -36,6 +39,9 @@ func newSearch(r *Repository, options kustomize.Options) *search {
 		units: map[*folder]*Unit{}, paths: map[*folder][]deployer{}, explored: map[*folder]bool{},
 	}
 	s.sourceObjects = slices.DeleteFunc(r.Resources(), func(r *resource.Resource) bool { return r.Group != fluxSources && r.Group != fluxGenerators })
+	s.unread = s.deployers(r.readIgnored())
+	s.declared = slices.Concat(s.deployers(r.Resources()), s.unread)
+	r.indexListed()
 	return s
 }
 
@@ -52,7 +58,7 @@ func (s *search) followDeployers() {
 	for _, d := range declared {
 		claimed[d.folder] = true
 		// `flux bootstrap` writes a Kustomization that deploys its own folder.
-		if s.sources(d.folder)[files.Resolve(d.resource.File)] {
+		if s.sources(d.folder.path)[files.Resolve(d.resource.File)] {
 			s.explore(d.folder, d.deployment(s.Root), nil)
 		}
 	}
@@ -103,6 +109,9 @@ func (s *search) explore(f *folder, deployment *kustomize.Deployment, parents []
 		}
 	}
 	for _, d := range s.deployers(resources) {
+		if d.folder == nil {
+			s.unread = append(s.unread, d)
+		}
 		switch {
 		case d.unseen != "":
 			s.unit(f).Unseen.Warnf(report.ImplicitImage, report.Place{Resource: d.resource, Field: d.source.String()}, "%s", d.unseen)
@@ -115,7 +124,7 @@ func (s *search) explore(f *folder, deployment *kustomize.Deployment, parents []
 // manifestsOf returns the files that a folder deploys, sorted.
 func (s *search) manifestsOf(f *folder, builds bool) (found []*manifest) {
 	if builds {
-		for _, path := range slices.Sorted(maps.Keys(s.sources(f))) {
+		for _, path := range slices.Sorted(maps.Keys(s.sources(f.path))) {
 			found = append(found, s.manifests[path])
 		}
 		return found

@@ -29,6 +29,14 @@ type Unit struct {
 	PartOf *Unit
 	// Compiled says that the folder has a generated file, or an entry for one.
 	Compiled bool
+	// HasDeployer says that a Flux Kustomization or an Argo CD Application leads to the
+	// unit, and IsPackage that it is a kpt package.
+	HasDeployer, IsPackage bool
+	// Unfollowed are the ways in which deployers that berth does not follow would build a
+	// compiled folder that has no other. It may have been compiled for one of them.
+	Unfollowed []*kustomize.Deployment
+	// Ignored are the builds that include the unit, and that berth leaves alone.
+	Ignored []*Ignored
 	// Errors are the files that should be manifests and cannot be read.
 	Errors []error
 	// Unseen has a warning for each thing that the unit deploys and berth cannot see.
@@ -44,26 +52,63 @@ func (r *Repository) Units(options kustomize.Options) []*Unit {
 	s := newSearch(r, options)
 	s.followDeployers()
 	for _, f := range s.undeployed() {
-		if u := s.unit(f); f.kustomization != nil {
-			u.Builds = append(u.Builds, nil)
+		lister := s.listedByIgnored[f.path]
+		switch {
+		case f.kustomization == nil:
+		case lister != "" && !f.kustomization.isCompiled():
+			s.passOver(f, f.path, lister)
+		default:
+			s.unit(f).Builds = []*kustomize.Deployment{nil}
 		}
 	}
 	for _, f := range r.folders {
 		s.assign(f)
+		if f.kustomization != nil && f.kustomization.isCompiled() {
+			s.keepCompiled(f)
+		}
 	}
 
+	ignored := s.ignoredBuilds(s.unread)
 	var units []*Unit
 	for _, f := range r.folders {
 		u := s.units[f]
-		if f.kustomization != nil && f.kustomization.isCompiled() {
-			u = s.unit(f)
-			u.Compiled = true
+		if u == nil || !u.Compiled && u.Builds == nil && u.Files == nil && u.Errors == nil && u.Unseen == nil {
+			continue
 		}
-		if u != nil && (u.Compiled || u.Builds != nil || u.Files != nil || u.Errors != nil || u.Unseen != nil) {
-			units = append(units, u)
-		}
+		u.HasDeployer, u.IsPackage = s.paths[f] != nil || u.PartOf != nil, f.isPackage
+		u.Ignored = slices.DeleteFunc(slices.Clone(ignored), func(build *Ignored) bool { return !build.includes(u) })
+		units = append(units, u)
 	}
 	return units
+}
+
+// passOver notes a file or a folder that is deployed only through an ignored kustomization, if at all.
+func (s *search) passOver(owner *folder, path, lister string) {
+	s.unit(owner).Unseen.Warnf(report.Skipped, report.InFile(files.Relative(path)),
+		"passed over, since only %s includes it, which is hidden or ignored: list it in %s too, or add an overlay that deploys it", files.Relative(lister), IgnoreFile)
+}
+
+// keepCompiled keeps a compiled folder a unit for as long as something may deploy it. Otherwise
+// it would lose its pins just because berth cannot follow its deployer.
+func (s *search) keepCompiled(f *folder) {
+	u := s.unit(f)
+	u.Compiled = true
+	if s.paths[f] != nil || u.PartOf != nil || f.kustomization.isComponent {
+		return
+	}
+	mayBeDeployed := false
+	for _, m := range s.manifests {
+		mayBeDeployed = mayBeDeployed || m.read.Errors != nil
+	}
+	for _, d := range slices.Concat(s.declared, s.unread) {
+		mayBeDeployed = mayBeDeployed || d.names(f, s.Root) || d.hasVariablePath()
+		if d.names(f, s.Root) && d.changesBuild() {
+			u.Unfollowed = append(u.Unfollowed, d.deployment(s.Root))
+		}
+	}
+	if mayBeDeployed {
+		u.Builds = []*kustomize.Deployment{nil}
+	}
 }
 
 // assign gives the manifests of a folder to their unit, and notes what else is there.
@@ -97,11 +142,17 @@ func (s *search) assign(f *folder) {
 		if s.listed[m.path] != "" && s.paths[owner] == nil {
 			continue // It reaches the cluster through a kustomization elsewhere.
 		}
+		deployable := slices.ContainsFunc(m.resources(), func(r *resource.Resource) bool { return !r.IsLocal() || r.Kind == "Kptfile" })
+		lister := s.listedByIgnored[m.path]
+		if lister != "" && deployable && s.paths[owner] == nil && !slices.ContainsFunc(m.resources(), HasRecord) {
+			s.passOver(owner, m.path, lister)
+			continue
+		}
 		u := s.unit(owner)
 		if u.Errors = append(u.Errors, m.read.Errors...); m.read.Templates != nil {
 			warn(owner, report.Skipped, m.path, "passed over, since it looks like a template: commit what it renders to, or list it in "+IgnoreFile)
 		}
-		if slices.ContainsFunc(m.resources(), func(r *resource.Resource) bool { return !r.IsLocal() || r.Kind == "Kptfile" }) {
+		if deployable {
 			u.Files = append(u.Files, m.read.Files...)
 		}
 	}
@@ -129,13 +180,13 @@ func (u *Unit) IncludesAny(others []*Unit) bool {
 	if u.Builds == nil {
 		return false
 	}
-	sources := u.repository.sources(u.repository.byPath[u.Dir])
+	sources := u.repository.sources(u.Dir)
 	return slices.ContainsFunc(others, func(other *Unit) bool { return sources[other.Dir] })
 }
 
 // Policies returns berth's own resources among the unit's files, sorted by file.
 func (u *Unit) Policies() (found []*resource.Resource) {
-	for _, path := range slices.Sorted(maps.Keys(u.repository.sources(u.repository.byPath[u.Dir]))) {
+	for _, path := range slices.Sorted(maps.Keys(u.repository.sources(u.Dir))) {
 		found = append(found, u.repository.manifests[path].resources()...)
 	}
 	return slices.DeleteFunc(found, func(r *resource.Resource) bool { return r.Group != resource.Group })

@@ -29,12 +29,13 @@ func (w *Workspace) compile(ctx context.Context) {
 	for _, u := range w.units {
 		switch {
 		case u.role == bystander:
-		case u.found.Builds != nil || u.found.Compiled:
+		case u.isBuilt() || u.found.Compiled:
 			units, given = append(units, u), append(given, w.toCompile(ctx, u))
 		case !u.failed():
 			w.refuseLostEdits(u, nil, nil)
 		}
 	}
+	addIgnored(units, given)
 	// What a Flux path lacks is not withheld if it is only that some of it is not compiled.
 	partial := map[*repository.Unit]bool{}
 	for i, u := range units {
@@ -53,8 +54,15 @@ func (w *Workspace) compile(ctx context.Context) {
 			out.Files = nil
 		}
 		u.generated = out.Files
+		withheld := out.Results
+		out.Results = slices.Concat(out.Results, out.ForIgnored)
+		// Without a deployer, the ignored build is all that an edit is known to reach, so one that harms it may go.
+		if u.found.HasDeployer {
+			withheld = out.Results
+		}
 		if !u.failed() && !out.Results.Failed() {
-			w.refuseLostEdits(u, out.Deployed, out.Results)
+			w.refuseLostEdits(u, out.Deployed, withheld)
+			w.refuseLostDeployments(u)
 		}
 		if partial[u.found] {
 			out.Results = out.Results.Errors()
@@ -64,7 +72,7 @@ func (w *Workspace) compile(ctx context.Context) {
 			continue
 		}
 		// A check has already finished the builds that run berth, and audited them.
-		if out.Deployed != nil && (!u.runsBerth() || w.task.CanSaveLock) {
+		if (out.Deployed != nil || given[i].Loose != nil) && (!u.runsBerth() || w.task.CanSaveLock) {
 			w.audit(u, out.Deployed, !partial[u.found] && !u.runsBerth())
 		}
 		if w.task.Mode == config.Check && u.role == asked && !out.OnlyTidies {
@@ -73,6 +81,27 @@ func (w *Workspace) compile(ctx context.Context) {
 	}
 	for again := w.task.CanSaveLock; again; {
 		again = failTogether(units)
+	}
+}
+
+// isBuilt reports whether kustomize builds the unit, or some of its files.
+func (u *unit) isBuilt() bool { return u.found.Builds != nil || len(u.found.Ignored) > 0 }
+
+// addIgnored gives the units that are compiled the ignored builds that include them.
+func addIgnored(units []*unit, given []compile.Unit) {
+	builds := map[*repository.Ignored]*kustomize.Result{}
+	for i, u := range units {
+		if given[i].Keep || given[i].Failed {
+			continue
+		}
+		for _, ignored := range u.found.Ignored {
+			if _, tried := builds[ignored]; !tried {
+				builds[ignored] = ignored.Build()
+			}
+			if builds[ignored] != nil {
+				given[i].Ignored = append(given[i].Ignored, builds[ignored])
+			}
+		}
 	}
 }
 
@@ -149,6 +178,14 @@ func (w *Workspace) neededNoFile(ctx context.Context, u *unit) bool {
 // audit makes a unit's outcomes describe what stock kustomize deploys.
 func (w *Workspace) audit(u *unit, deployed [][]*resource.Resource, compiled bool) {
 	builds := slices.DeleteFunc(slices.Clone(u.inputs), func(in *input) bool { return in.builds == nil })
+	if len(builds) == 0 {
+		// The unit's files are deployed as they are.
+		var current []*resource.Resource
+		for _, f := range u.inputs[0].files {
+			current = append(current, f.Current()...)
+		}
+		builds, deployed = u.inputs, [][]*resource.Resource{current}
+	}
 	for i, in := range builds {
 		var lost report.Results
 		in.out, lost = u.engine.Audit(in.out, deployed[i], engine.Cause{

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"berth.fn/berth/fn/internal/core/chart"
 	"berth.fn/berth/fn/internal/core/patch"
 	"berth.fn/berth/fn/internal/source/compile"
+	"berth.fn/berth/fn/internal/source/kustomize"
 	"berth.fn/berth/fn/internal/yaml/fieldpath"
 	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
@@ -43,12 +45,45 @@ func (w *Workspace) refuseLostEdits(u *unit, deployed [][]*resource.Resource, wi
 			place := idOf(o.Resource) + " " + o.Field
 			if known && !reported[place] && v.loses(in, o) {
 				reported[place] = true
-				u.results.Errorf(report.LostEdit, o.Place, "an edit that is stored here would be lost, so the files stay as they are: %s; or give the stored edits up with `%s`",
-					o.Message, w.revertCommand(u))
+				u.results.Errorf(report.LostEdit, o.Place, lostEdit, o.Message, w.revertCommand(u))
 			}
 		}
 	}
 }
+
+// refuseLostDeployments fails a unit whose generated file pins an image that only a deployer sets
+// which berth does not follow. The new file is made without that deployer, and would lack the pin.
+func (w *Workspace) refuseLostDeployments(u *unit) {
+	if u.generated == nil {
+		return
+	}
+	seen := map[string]bool{}
+	for _, in := range u.inputs {
+		for _, image := range in.out.Images {
+			seen[image.Authored] = true
+		}
+	}
+	for _, deployment := range u.found.Unfollowed {
+		options := w.kustomizeOptions()
+		options.Deployment = deployment
+		build, err := kustomize.Build(u.name, options)
+		if err != nil {
+			continue // The deployer is probably for another repository.
+		}
+		stored := compile.Stored(u.name, build)
+		for i, r := range build.File.Resources {
+			for _, e := range patch.Diff(r.Node, stored(i).Node) {
+				if e.At.Field() == "image" && !seen[e.At.Node.Text()] {
+					u.results.Errorf(report.LostEdit, report.Place{Resource: r, Field: e.At.String()}, lostEdit,
+						fmt.Sprintf("only %s sets %q, and berth does not follow it: check its source, the git remotes and what includes it", deployment, e.At.Node.Text()),
+						w.revertCommand(u))
+				}
+			}
+		}
+	}
+}
+
+const lostEdit = "an edit that is stored here would be lost, so the files stay as they are: %s; or give the stored edits up with `%s`, and run this again"
 
 func (w *Workspace) revertCommand(u *unit) string {
 	if w.IsRepository() {

@@ -33,6 +33,9 @@ func (w *Workspace) runRepository(ctx context.Context) {
 	}
 	w.warnOfUnusedPolicies()
 	w.each("Building units", w.active(), runtime.GOMAXPROCS(0), func(u *unit) { w.readUnit(ctx, u) })
+	for _, u := range w.active() {
+		w.passOverConfigs(u)
+	}
 
 	w.round(ctx, "Looking up images for units", w.firstJob)
 	w.judgeMatches()
@@ -100,7 +103,7 @@ func (w *Workspace) firstJob(u *unit, in *input) (engine.Job, bool) {
 	switch {
 	case job.CanSaveLock && (job.Mode == config.Apply || u.role == includer):
 		job = engine.Job{Mode: config.Apply, Scope: engine.LockOnly, CanSaveLock: true}
-	case job.Mode == config.Check && u.found.Builds != nil:
+	case job.Mode == config.Check && u.isBuilt():
 		job = w.fromLock()
 	case in.builds != nil && !job.CanSaveLock:
 		job.Inventory = true

@@ -12,7 +12,6 @@ import (
 	"berth.fn/berth/fn/internal/source/compile"
 	"berth.fn/berth/fn/internal/source/files"
 	"berth.fn/berth/fn/internal/source/repository"
-	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
@@ -65,7 +64,7 @@ func (w *Workspace) readEverything() {
 	}
 	for _, f := range found {
 		// A file without a record has nothing to take back, nor to warn of.
-		if slices.ContainsFunc(f.Resources, hasRecord) {
+		if slices.ContainsFunc(f.Resources, repository.HasRecord) {
 			w.units = append(w.units, &unit{inputs: []*input{newInput([]*files.File{f})}})
 		}
 	}
@@ -76,8 +75,4 @@ func (w *Workspace) readEverything() {
 		u.fail(report.WriteFailed, err)
 		w.units = append(w.units, u)
 	}
-}
-
-func hasRecord(r *resource.Resource) bool {
-	return r.Annotations.Has(record.Annotation) || r.IsList() && slices.ContainsFunc(r.Members(), hasRecord)
 }

@@ -1,0 +1,7 @@
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata:
+  name: staging
+spec:
+  path: ./staging
+  sourceRef: {kind: GitRepository, name: flux-system}

@@ -1,0 +1,6 @@
+apiVersion: berth.fn/v1
+kind: WorkloadPolicy
+metadata:
+  name: prod
+spec:
+  extends: platform

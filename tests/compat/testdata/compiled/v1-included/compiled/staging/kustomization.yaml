@@ -1,0 +1,3 @@
+resources: [web.yaml]
+transformers:
+- berth.gen.yaml
