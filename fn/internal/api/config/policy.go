@@ -149,7 +149,10 @@ type ImageRule struct {
 func (r *ImageRule) Pins() bool { return r != nil && (r.Pin == nil || *r.Pin) }
 
 // DropsTag reports whether a pin is written without its tag.
-func (r *ImageRule) DropsTag() bool { return r.Pins() && r.Form == "digestOnly" }
+func (r *ImageRule) DropsTag() bool { return r.Pins() && r.Form == DigestOnly }
+
+// DigestOnly is the form of a pin that has no tag.
+const DigestOnly = "digestOnly"
 
 // Tolerant reports whether a failed look-up is only a warning.
 func (r *ImageRule) Tolerant() bool { return r.OnError == "warn" }

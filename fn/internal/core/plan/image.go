@@ -90,7 +90,7 @@ func (i *Image) PullSecrets() []string {
 func (w *workload) planImages() {
 	for _, found := range w.Images {
 		if found.Withheld == "" {
-			found.Withheld = w.plan.planner.streams().Resolving(found)
+			found.Withheld = cmp.Or(w.plan.planner.streams().Resolving(found), w.indexedEntrypoint(found))
 		}
 		rule, pinning := w.ruleFor(found.Text, found.Container)
 		ref, err := w.plan.planner.parse(found.Text)
@@ -140,9 +140,10 @@ func (w *workload) planImage(found *site.Image, ref imageref.Ref, rule *config.I
 		image.Verify = planner.verifiers(ref, image.Source(), pulled, image.Written())
 	}
 
+	found.WithholdPinOf(image.Target.Tag)
 	needsDigest := rule.Pins() && image.Target.Digest == ""
 	if found.Withheld != "" && (needsDigest || image.Written() != ref) {
-		renames := found.OneColon && !strings.Contains(pulled.Name, ":") && pulled.Digest == ""
+		renames := found.MayBecome(pulled)
 		if !renames {
 			image.Target, image.withheld = ref, true
 		}

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
 
 	"berth.fn/berth/fn/internal/api/config"
@@ -56,7 +55,7 @@ func (ps *podSetting) gather() {
 		if asked == nil {
 			continue
 		}
-		allows := func(p *site.Pod) bool { return refusals.allows(s.source, *p.Fields.Of(ps.setting), p.Part, p.At, "") }
+		allows := func(p *site.Pod) bool { return refusals.allows(s.source, ps.guardedField(p), p.Part, p.At, "") }
 		for _, p := range ps.Pods {
 			owner := p.Owner(ps.setting)
 			if !ps.selectsPod(s, p) || !allows(owner) {
@@ -125,21 +124,6 @@ func (ps *podSetting) inherited(p *site.Pod) inheritance {
 		in.authored, in.fromOthers = in.authored.plus(authored), in.fromOthers.plus(fromOthers)
 	}
 	return in
-}
-
-// defaults returns the first list that another resource holds for the pod.
-func (ps *podSetting) defaults(p *site.Pod) entries {
-	for _, d := range p.Defaults {
-		name := cmp.Or(append(site.Texts(d.NameAt, ps.At), d.Name)...)
-		for _, r := range ps.plan.planner.Named(d.Kind, name) {
-			for _, at := range d.At.Find(fieldpath.Root(r.Node), nil) {
-				if list := entriesAt(ps.setting, at.Key(string(ps.setting))); list != nil {
-					return list
-				}
-			}
-		}
-	}
-	return nil
 }
 
 // changes returns the authored entries that are in effect for the pod, and the

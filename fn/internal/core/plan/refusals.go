@@ -35,8 +35,9 @@ func (r *refusals) allows(s *source, f site.Field, part string, holder *fieldpat
 		return true
 	}
 	// A setting in the spec is meant for every kind that supports it. So it gets a warning only
-	// for a pod setting that discover has found and holds back.
-	if s.component == nil && (why == "" || !r.w.Undescribed || r.setting == config.PullPolicy) {
+	// for a pod setting that is held back because berth knows too little.
+	isDoubtful := r.w.Undescribed && why != "" && r.setting != config.PullPolicy || why == unseenDefaults
+	if s.component == nil && !isDoubtful {
 		return false
 	}
 	if f.At != nil {

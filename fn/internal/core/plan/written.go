@@ -101,7 +101,7 @@ func (i *Image) edit() (record.Edit, bool) {
 		return e, true
 	case i.Pin.Image != "" && ref.Digest == "":
 		ref, e.Pin, e.Update = i.Authored, record.Pin{}, "" // The look-up failed, and the rule allows that.
-	case i.Rule.DropsTag() && ref.Digest != "":
+	case ref.Digest != "" && i.Site.DropsTag(i.Rule, ref.Digest):
 		ref.Tag = ""
 	}
 	if ref = plan.planner.policy.Spec.Registries.PullFrom(ref); ref != i.Authored || i.confirmed {

@@ -24,6 +24,7 @@ type catalog struct {
 	Embedded  []config.Embedded `json:"embedded"`
 	Operators []operator        `json:"operators"`
 	HandedOn  []handOver        `json:"handedOn"`
+	Variables []parsedVariable  `json:"parsedVariables"`
 }
 
 // operator describes a program that needs special care, and is recognised by its image.
@@ -64,6 +65,7 @@ var builtin = sync.OnceValue(func() *catalog {
 		rest := mustDecode[catalog](name, file.With("kinds", nil))
 		all.Embedded = append(all.Embedded, rest.Embedded...)
 		all.Operators = append(all.Operators, rest.Operators...)
+		all.Variables = append(all.Variables, rest.Variables...)
 		all.HandedOn = append(all.HandedOn, rest.HandedOn...)
 	}
 	return &all

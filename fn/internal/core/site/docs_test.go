@@ -54,7 +54,7 @@ func TestDocsNameEveryField(t *testing.T) {
 		t.Fatal(err)
 	}
 	page := readDocs(t, docsPage) + string(forAuthors)
-	for _, entry := range []any{config.Kind{}, config.Part{}, config.Withhold{}, config.Immutability{}, handOver{}, config.ContainerDefault{}, config.Default{}, config.Embedded{}} {
+	for _, entry := range []any{config.Kind{}, config.Part{}, config.Withhold{}, config.Immutability{}, handOver{}, parsedVariable{}, config.ContainerDefault{}, config.Default{}, config.Embedded{}} {
 		for _, field := range reflect.VisibleFields(reflect.TypeOf(entry)) {
 			if name := field.Tag.Get("json"); name != "" && !strings.Contains(page, code(name)) {
 				t.Errorf("neither %s nor %s explains %s of %T", docsPage, catalogPage, name, entry)

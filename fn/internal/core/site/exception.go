@@ -25,6 +25,8 @@ type exception struct {
 	Tags []string `json:"tags"`
 	// Unless is a path. The entry does not apply to a resource in which it is set.
 	Unless fieldpath.Pattern `json:"unless"`
+	// Form has the images pinned in that form, in place of being withheld.
+	Form string `json:"form" jsonschema:"enum=tagAndDigest,enum=digestOnly"`
 	// Needless says that the pods get the settings at these paths through other fields, so
 	// that there is nothing to report.
 	Needless bool `json:"needless"`
@@ -72,21 +74,10 @@ func Excepted(group, kind string) string {
 // except withholds the images that an exception names, unless somebody described them, and
 // the settings that it names.
 func (s *search) except(e exception) {
-	if !s.Applies(e.Caveat) || !e.Unless.IsZero() && s.Applies(config.Caveat{When: e.Unless}) {
-		return
-	}
-	var places []*fieldpath.Path
-	for _, pattern := range e.At {
-		if pattern.IsKeys() {
-			places = append(places, pattern.Follow(s.At))
-		} else {
-			places = append(places, pattern.Find(s.At, nil)...)
-		}
-	}
+	places := s.placesOf(e)
 	for _, image := range s.Images {
-		holds := func(place *fieldpath.Path) bool { return encloses(place, cmp.Or(image.Repeats, image).At) }
-		hasTag := func(tag string) bool { return imageref.Glob(tag, imageref.Split(image.Text).Tag) }
-		if (image.FoundBy.isInferred() || image.FoundBy == byShape) && slices.ContainsFunc(places, holds) && (e.Tags == nil || slices.ContainsFunc(e.Tags, hasTag)) {
+		isGuess := image.FoundBy.isInferred() || image.FoundBy == byShape
+		if isGuess && e.Form == "" && e.names(image, places) {
 			image.Withheld = e.Why + exceptionRemedy
 		}
 	}
@@ -99,6 +90,32 @@ func (s *search) except(e exception) {
 			f.Withheld = e.Why
 		}
 	}
+}
+
+// placesOf returns the places in the resource that an exception applies to.
+func (s *search) placesOf(e exception) []*fieldpath.Path {
+	if !s.Applies(e.Caveat) || !e.Unless.IsZero() && s.Applies(config.Caveat{When: e.Unless}) {
+		return nil
+	}
+	var places []*fieldpath.Path
+	for _, pattern := range e.At {
+		if pattern.IsKeys() {
+			places = append(places, pattern.Follow(s.At))
+		} else {
+			places = append(places, pattern.Find(s.At, nil)...)
+		}
+	}
+	return places
+}
+
+// names reports whether an image stands in one of the exception's places, and has one of its tags.
+func (e exception) names(image *Image, places []*fieldpath.Path) bool {
+	holds := func(place *fieldpath.Path) bool { return encloses(place, cmp.Or(image.Repeats, image).At) }
+	return slices.ContainsFunc(places, holds) && (e.Tags == nil || hasTag(e.Tags, imageref.Split(image.Text).Tag))
+}
+
+func hasTag(patterns []string, tag string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return imageref.Glob(pattern, tag) })
 }
 
 const exceptionRemedy = ", so leave the image out with pin: false"
@@ -133,7 +150,7 @@ func (e exception) amend(f *config.Fields, at []fieldpath.Pattern) {
 	names := func(field fieldpath.Pattern) bool {
 		return slices.ContainsFunc(e.At, func(p fieldpath.Pattern) bool { return p.String() == wholePath(at, field) })
 	}
-	if names(f.Image) {
+	if names(f.Image) && e.Form == "" {
 		f.Withhold = append(slices.Clip(f.Withhold), config.Withhold{Setting: config.Images, Caveat: e.Caveat})
 	}
 	for _, setting := range config.PodSettings {

@@ -28,12 +28,15 @@ func TestDocsListTheExceptions(t *testing.T) {
 		if !e.Unless.IsZero() {
 			place += ", unless " + code(e.Unless.String()) + " is set"
 		}
+		if e.Form != "" {
+			place += ", which is pinned as " + code(e.Form)
+		}
 		if !slices.Contains(reasons, e.Why) {
 			reasons = append(reasons, e.Why)
 		}
 		places[e.Why] = append(places[e.Why], place)
 	}
-	table := "\n| Left alone | Because |\n|---|---|\n"
+	table := "\n| Left alone, unless a form is named | Because |\n|---|---|\n"
 	for _, why := range reasons {
 		table += fmt.Sprintf("| %s | %s |\n", strings.Join(places[why], "; "), why)
 	}

@@ -100,6 +100,7 @@ func (s *search) run() {
 	s.byName()
 	s.uncovered()
 	s.finishDiscovery()
+	s.chooseForms()
 	s.agreeOnFields()
 	for _, c := range s.Containers {
 		c.variables, c.flags = nil, nil

@@ -126,6 +126,10 @@ type Image struct {
 	// may be renamed as long as its only colon is the tag's.
 	Withheld string
 	OneColon bool
+	// form is what the program that reads the image demands of a pin, if anything.
+	form *pinForm
+	// onlyPinWithheld says that Withheld is about a digest, and not about the name or the tag.
+	onlyPinWithheld bool
 	// Repeats is the image of the same pod that this flag or variable names, if any.
 	Repeats *Image
 	FoundBy FoundBy

@@ -54,6 +54,17 @@ exceptions:
   at: ["spec.{driver,gds,gdrcopy,vgpuManager}.image"]
   why: &suffix the operator appends each node's operating system to this tag, and does not if there is a digest
 - {group: nvidia.com, kind: NVIDIADriver, at: [spec.image, "spec.{gds,gdrcopy}.image"], why: *suffix}
+- group: deviceplugin.intel.com
+  kind: "*DevicePlugin"
+  at: [spec.image, spec.initImage]
+  form: digestOnly
+  why: the operator accepts a tag or a digest, but not both
+# The operator accepts no plugin that is older than itself, so such a tag shows an old operator.
+- group: deviceplugin.intel.com
+  kind: "*DevicePlugin"
+  at: [spec.image, spec.initImage]
+  tags: ["0.1*", "0.20.*", "0.21.*", "0.22.*", "0.23.*", "0.24.*", "0.25.*", "0.26.*"]
+  why: the operator accepts no digest before version 0.27
 - group: sparkoperator.k8s.io
   kind: SparkApplication
   at: [spec.nodeSelector]
