@@ -3,11 +3,13 @@
 package oci
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 
 	"berth.fn/berth/fn/internal/api/config"
@@ -24,6 +26,9 @@ import (
 type Pool struct {
 	// Progress, if not nil, is told how each batch of look-ups goes.
 	Progress func(done, total int)
+	// Guarded is for a process that looks up other people's images. It dials a loopback or
+	// link-local address only for a host that the policy's registries name.
+	Guarded bool
 
 	root signature.PublicRoot
 
@@ -61,13 +66,17 @@ func (p *Pool) Load(doc *resource.Resource, items []*resource.Resource) (*Client
 }
 
 func (p *Pool) client(spec *config.Spec) *registry.Client {
-	options := registry.Options{UserAgent: "berth", Timeout: spec.Timeout.Duration}
+	options := registry.Options{UserAgent: "berth", Timeout: spec.Timeout.Duration, Guarded: p.Guarded}
 	for _, r := range spec.Registries {
 		host := registry.Host{Name: r.Host, CABundle: r.CABundle, Insecure: r.Insecure}
 		if r.Concurrency != nil {
 			host.Concurrency = int(*r.Concurrency)
 		}
 		options.Hosts = append(options.Hosts, host)
+		if p.Guarded {
+			mirror, _, _ := strings.Cut(r.ResolveFrom, "/")
+			options.Trusted = append(options.Trusted, r.Host, cmp.Or(mirror, r.Host))
+		}
 	}
 
 	p.mu.Lock()

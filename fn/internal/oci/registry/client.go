@@ -36,6 +36,10 @@ type Options struct {
 	UserAgent string
 	// Timeout is the caller's time for all its work. One response may take a quarter of it, or 15 s if that is more.
 	Timeout time.Duration
+	// Guarded refuses loopback and link-local addresses, unless the host is one of Trusted,
+	// which are written like Host.Name. It needs the default Dial.
+	Guarded bool
+	Trusted []string
 	// Progress, if not nil, is called after each distinct look-up. One Resolve never overlaps its calls.
 	Progress func(done, total int)
 	// Getenv and Dial replace os.Getenv and a net.Dialer, if they are not nil.
@@ -73,7 +77,8 @@ func New(opts Options) *Client {
 		opts.Getenv = os.Getenv
 	}
 	if opts.Dial == nil {
-		opts.Dial = (&net.Dialer{Timeout: 7 * time.Second}).DialContext // This leaves time to ask a second name server.
+		// The time-out leaves time to ask a second name server.
+		opts.Dial = (&net.Dialer{Timeout: 7 * time.Second, ControlContext: refuseLocal}).DialContext
 		opts.isolated = onlyLoopback
 	}
 	return &Client{opts: opts, hosts: map[string]*host{}}

@@ -58,7 +58,11 @@ func newHost(name string, opts Options) *host {
 	h.pings.lifetime, h.tokens.lifetime, h.passwords.lifetime = hostLifetime, hostLifetime, hostLifetime
 	h.files.lifetime, h.helpers.lifetime = time.Minute, time.Minute
 	h.throttle = &throttle{slots: semaphore.NewWeighted(int64(h.Concurrency))}
-	h.client = &http.Client{Transport: h.newTransport(), CheckRedirect: h.checkRedirect}
+	network := h.newTransport()
+	h.client = &http.Client{Transport: network, CheckRedirect: h.checkRedirect}
+	if opts.Guarded {
+		h.client.Transport = guard{Transport: network, trusted: opts.Trusted}
+	}
 	return h
 }
 

@@ -83,7 +83,7 @@ func (h *host) checkRedirect(req *http.Request, via []*http.Request) error {
 	}
 	// Private addresses are allowed, because self-hosted blob stores have them.
 	ip, _ := netip.ParseAddr(to.Hostname())
-	local := ip.IsLinkLocalUnicast() || ip.IsUnspecified() || isLoopback(to.Hostname())
+	local := isLocal(ip) || isLoopback(to.Hostname())
 	switch {
 	case len(via) >= 10:
 		return h.invalid("too many redirects")
