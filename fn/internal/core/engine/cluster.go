@@ -23,6 +23,9 @@ type Cluster struct {
 	Replaced []record.Edit
 	// Running are the digests that this object's pods run.
 	Running []string
+	// MayMove, unless it is nil, says whether the pin of a normalised repository:tag may
+	// leave its digest for the one that the registry has given.
+	MayMove func(image, digest string) bool
 	// Timeout, unless it is zero, shortens the policy's.
 	Timeout time.Duration
 }
@@ -54,6 +57,11 @@ func (c *Cluster) digest(image *plan.Image) (digest string) {
 
 // holds reports whether an everyRun pin stays as it arrived.
 func (c *Cluster) holds(p *pin) bool { return c != nil && p.Earlier != "" }
+
+// keeps reports whether a pin stays on its digest although its tag has another.
+func (c *Cluster) keeps(p *pin, digest string) bool {
+	return c != nil && c.MayMove != nil && p.known != "" && p.known != digest && !c.MayMove(p.Pin.Image, digest)
+}
 
 // excuses reports whether a failure to verify a digest lets nothing new in.
 func (c *Cluster) excuses(err error, digest string) bool {

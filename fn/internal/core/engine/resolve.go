@@ -58,6 +58,8 @@ func (r *run) resolve(ctx context.Context) []*pin {
 			p.failOrWarn(answer.Reason, r.whyNotResolved(p.Image, answer))
 		case p.missing:
 			p.fail(report.NotLocked, r.notInLock())
+		case r.Cluster.keeps(p, answer.Digest):
+			p.Resolved(p.known)
 		default:
 			p.Resolved(answer.Digest)
 		}

@@ -99,6 +99,8 @@ func (r *run) judgeSignatures(image *plan.Image, v *verification, results *repor
 		remedy := "pin it with an image rule"
 		if image.Pin.Image != "" || image.Site.Withheld != "" {
 			remedy = "mend what keeps it from being pinned"
+		} else if r.Cluster != nil {
+			remedy = `write its digest, or have berth pin it, which takes an image rule, a workload that no controller owns and, under optIn, the label berth.fn/enabled: "true"`
 		}
 		results.Errorf(report.Unverified, image.Place(), "%q must be signed by %s (spec.verify[%d]), but is not pinned to a digest that could be checked: %s",
 			image.Site.Text, r.verifier.Signer(image.Verify[0]).Name, image.Verify[0], remedy)
