@@ -11,7 +11,11 @@ rules:
   # Pull Secrets are read by name, and never listed. Without this rule, only
   # public images can be looked up.
   - apiGroups: [""]
-    resources: [secrets, serviceaccounts]
+    resources: [secrets]
+    verbs: [get]
+  # The names of a service account's pull Secrets.
+  - apiGroups: [""]
+    resources: [serviceaccounts]
     verbs: [get]
   # The schedule.
   - apiGroups: [apps]
@@ -20,6 +24,9 @@ rules:
   - apiGroups: [batch]
     resources: [cronjobs]
     verbs: [get, list, patch]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [list]
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
@@ -37,14 +44,14 @@ rules:
   - apiGroups: [""]
     resources: [replicationcontrollers]
     verbs: [get]
-  # Filling in the caBundle. --cert-dir needs neither rule.
+  # Checking the webhooks, and filling in their secret path and their caBundle.
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations]
     verbs: [list, watch]
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations]
     resourceNames: [berth-controller]
-    verbs: [update]
+    verbs: [get, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -28,6 +28,10 @@ type Cluster struct {
 
 	dir, url, token string
 	client          *http.Client
+	// managerToken is the login of the controller manager.
+	managerToken string
+	// webhookPort is where the API server calls berth-controller.
+	webhookPort string
 
 	mu        sync.Mutex
 	processes []*Process
@@ -35,7 +39,7 @@ type Cluster struct {
 
 // Start starts a cluster whose files are in dir. The caller must close it.
 func Start(dir string) (*Cluster, error) {
-	c := &Cluster{dir: dir, token: rand.Text()}
+	c := &Cluster{dir: dir, token: rand.Text(), managerToken: rand.Text()}
 	if err := c.start(); err != nil {
 		c.Close()
 		return nil, fmt.Errorf("starting the test cluster: %w\n%s", err, c.Logs())
@@ -44,14 +48,16 @@ func Start(dir string) (*Cluster, error) {
 }
 
 func (c *Cluster) start() error {
-	ports, err := FreePorts(3)
+	ports, err := FreePorts(4)
 	if err != nil {
 		return err
 	}
 	etcd, peer := "http://127.0.0.1:"+ports[0], "http://127.0.0.1:"+ports[1]
 	c.url = "https://127.0.0.1:" + ports[2]
+	c.webhookPort = ports[3]
+	users := c.token + ",test,test,system:masters\n" + c.managerToken + ",system:kube-controller-manager,manager\n"
 	key, tokens := filepath.Join(c.dir, "account.key"), filepath.Join(c.dir, "tokens.csv")
-	if err := errors.Join(writeSigningKey(key), os.WriteFile(tokens, []byte(c.token+",test,test,system:masters\n"), 0o600)); err != nil {
+	if err := errors.Join(writeSigningKey(key), os.WriteFile(tokens, []byte(users), 0o600)); err != nil {
 		return err
 	}
 	if c.Kubeconfig, err = c.writeKubeconfig(c.token, "default"); err != nil {
@@ -96,10 +102,15 @@ func (c *Cluster) StartScheduler() error {
 	return err
 }
 
-// StartControllerManager starts the controllers that make pods from workloads.
+// StartControllerManager starts the controllers that make pods from workloads. Each has
+// the service account that it has in a real cluster.
 func (c *Cluster) StartControllerManager() error {
-	_, err := c.Run("kube-controller-manager", "--kubeconfig", c.Kubeconfig, "--leader-elect=false", "--secure-port", "0",
-		"--kube-api-qps", "200", "--controllers", "deployment,replicaset,daemonset,statefulset,job")
+	kubeconfig, err := c.writeKubeconfig(c.managerToken, "default")
+	if err != nil {
+		return err
+	}
+	_, err = c.Run("kube-controller-manager", "--kubeconfig", kubeconfig, "--use-service-account-credentials", "--leader-elect=false", "--secure-port", "0",
+		"--kube-api-qps", "200", "--controllers", "deployment,replicaset,replicationcontroller,daemonset,statefulset,job,cronjob")
 	return err
 }
 

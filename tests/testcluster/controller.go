@@ -18,19 +18,26 @@ const (
 	WebhookPath = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/" + Name
 )
 
-// overlay is what a test changes in deploy/. With no kubelet and no pod network,
-// the Service has to lead to a process on this machine. Workloads are refused
-// when that process fails, so that no test passes without it.
+// Installation is a kustomization that builds on deploy/.
+type Installation struct {
+	// Components are folders in deploy/.
+	Components []string
+	// WebhookPatch holds the operations of a JSON patch, as the entries of a YAML list.
+	WebhookPatch string
+	// Replace, unless it is empty, is a folder whose files take the place of those in deploy/.
+	Replace string
+}
+
+// overlay is what every test changes in deploy/. With no kubelet and no pod network,
+// the Service has to lead to a process on this machine.
 const overlay = `resources: [deploy]
+components: [%s]
 patches:
 - target: {kind: Service}
   patch: |
     - {op: replace, path: /spec, value: {type: ExternalName, externalName: localhost}}
 - target: {kind: MutatingWebhookConfiguration}
-  patch: |
-    - {op: add, path: /webhooks/0/clientConfig/service/port, value: %[1]s}
-    - {op: add, path: /webhooks/1/clientConfig/service/port, value: %[1]s}
-    - {op: replace, path: /webhooks/0/failurePolicy, value: Fail}
+  patch: %q
 `
 
 // Controller is a berth-controller with the rights of its service account.
@@ -41,29 +48,47 @@ type Controller struct {
 	Client *http.Client
 }
 
-// Install applies deploy/ with kubectl, and starts the controller that the API
-// server calls. program is the path of a built berth-controller.
-func (c *Cluster) Install(program string, flags ...string) (*Controller, error) {
-	ports, err := FreePorts(1)
+// Apply runs `kubectl apply` with the given flags on an installation.
+func (c *Cluster) Apply(in Installation, flags ...string) error {
+	dir, err := os.MkdirTemp(c.dir, "install")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	dir := filepath.Join(c.dir, "install")
-	if err := os.CopyFS(filepath.Join(dir, "deploy"), os.DirFS(filepath.Join(harness.Root(), "deploy"))); err != nil {
-		return nil, err
+	deploy := filepath.Join(dir, "deploy")
+	err = os.CopyFS(deploy, os.DirFS(filepath.Join(harness.Root(), "deploy")))
+	if err == nil && in.Replace != "" {
+		err = exec.Command("cp", "-R", in.Replace+"/.", deploy).Run()
 	}
-	if err := os.WriteFile(filepath.Join(dir, "kustomization.yaml"), fmt.Appendf(nil, overlay, ports[0]), 0o600); err != nil {
-		return nil, err
+	if err != nil {
+		return err
+	}
+	var components, patch string
+	for _, component := range in.Components {
+		components += "deploy/" + component + ", "
+	}
+	for i := range 2 + len(in.Components) { // Each component adds a webhook.
+		patch += fmt.Sprintf("- {op: add, path: /webhooks/%d/clientConfig/service/port, value: %s}\n", i, c.webhookPort)
+	}
+	err = os.WriteFile(filepath.Join(dir, "kustomization.yaml"), fmt.Appendf(nil, overlay, components, patch+in.WebhookPatch), 0o600)
+	if err != nil {
+		return err
 	}
 	// The API server warns of a pod template that breaks its namespace's security standard.
-	apply := exec.Command("kubectl", "--kubeconfig", c.Kubeconfig, "--cache-dir", c.dir, "apply", "--warnings-as-errors", "--kustomize", dir)
-	if out, err := apply.CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("applying deploy/: %w\n%s", err, out)
+	args := []string{"--kubeconfig", c.Kubeconfig, "--cache-dir", c.dir, "apply", "--warnings-as-errors", "--kustomize", dir}
+	out, err := exec.Command("kubectl", append(args, flags...)...).CombinedOutput()
+	if err != nil {
+		return fmt.Errorf("applying deploy/: %w\n%s", err, out)
 	}
-	return c.startController(ports[0], program, flags)
+	return nil
 }
 
-// StartReplica starts a further controller after Install. The API server does
+// StartController starts the controller that the API server calls, after Apply.
+// program is the path of a built berth-controller.
+func (c *Cluster) StartController(program string, flags ...string) (*Controller, error) {
+	return c.startController(c.webhookPort, program, flags)
+}
+
+// StartReplica starts a further controller after Apply. The API server does
 // not call it.
 func (c *Cluster) StartReplica(program string, flags ...string) (*Controller, error) {
 	ports, err := FreePorts(1)
@@ -91,16 +116,30 @@ func (c *Cluster) startController(port, program string, flags []string) (*Contro
 	})
 }
 
-// CABundle returns the certificates that the API server trusts for the webhook.
-func (c *Cluster) CABundle() []byte {
-	var config struct {
-		Webhooks []struct{ ClientConfig struct{ CABundle []byte } }
+// Webhook is how the API server calls one of the webhooks.
+type Webhook struct {
+	Name         string
+	ClientConfig struct {
+		CABundle []byte
+		Service  struct{ Path string }
 	}
-	if c.Get(WebhookPath, &config) != nil {
-		return nil
-	}
-	return config.Webhooks[0].ClientConfig.CABundle
 }
+
+// Webhooks returns those that are installed, or else one that is empty.
+func (c *Cluster) Webhooks() []Webhook {
+	var config struct{ Webhooks []Webhook }
+	if c.Get(WebhookPath, &config) != nil {
+		return make([]Webhook, 1)
+	}
+	return config.Webhooks
+}
+
+// CABundle returns the certificates that the API server trusts for the webhook.
+func (c *Cluster) CABundle() []byte { return c.Webhooks()[0].ClientConfig.CABundle }
+
+// MutatePath returns the secret path of the first webhook. It changes when a controller
+// starts, and five minutes later.
+func (c *Cluster) MutatePath() string { return c.Webhooks()[0].ClientConfig.Service.Path }
 
 // Get reads a probe or the metrics.
 func (c *Controller) Get(path string) (string, error) {

@@ -5,11 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
@@ -58,22 +56,19 @@ func (a apiServer) get(ctx context.Context, r *resource.Resource) (*resource.Res
 	return object, err
 }
 
-// refresh gives a workload's refresh annotation a new value, unless the workload
-// has changed since it was read. It returns the workload as the webhook left it.
-func (a apiServer) refresh(ctx context.Context, r *resource.Resource, dryRun bool) (*resource.Resource, error) {
-	patch, err := json.Marshal(map[string]metav1.ObjectMeta{"metadata": {
-		ResourceVersion: metadata(r, "resourceVersion"),
-		Annotations:     map[string]string{admit.RefreshAnnotation: time.Now().UTC().Format(time.RFC3339Nano)},
-	}})
+// annotate sets annotations, and removes those that are nil, unless the workload has
+// changed since it was read. It returns the workload as the webhook left it.
+func (a apiServer) annotate(ctx context.Context, r *resource.Resource, annotations map[string]*string) (*resource.Resource, error) {
+	type change struct {
+		ResourceVersion string             `json:"resourceVersion"`
+		Annotations     map[string]*string `json:"annotations"`
+	}
+	patch, err := json.Marshal(map[string]change{"metadata": {metadata(r, "resourceVersion"), annotations}})
 	if err != nil {
 		return nil, err
 	}
-	request := a.request("PATCH", admit.KindOf(r)).Namespace(r.Namespace).Name(r.Name).
-		SetHeader("Content-Type", string(types.MergePatchType)).Param("fieldManager", name).Body(patch)
-	if dryRun {
-		request.Param("dryRun", metav1.DryRunAll)
-	}
-	return objectFrom(request.Do(ctx))
+	return objectFrom(a.request("PATCH", admit.KindOf(r)).Namespace(r.Namespace).Name(r.Name).
+		SetHeader("Content-Type", string(types.MergePatchType)).Param("fieldManager", name).Body(patch).Do(ctx))
 }
 
 // each visits the objects of a kind in a namespace, or in all if that is "".

@@ -35,11 +35,18 @@ type cache struct {
 	signatures *memo[[]error]
 	// logins has the fingerprint of each workload's login, so that an answer from
 	// the cache needs no request to the API server either.
-	logins *memo[string]
+	logins   *memo[string]
+	accounts *memo[accountSecrets]
 }
 
 func newCache(next registries, maxAge time.Duration) *cache {
-	return &cache{next: next, digests: newMemo[engine.Answer](maxAge), signatures: newMemo[[]error](maxAge), logins: newMemo[string](maxAge)}
+	return &cache{
+		next:       next,
+		digests:    newMemo[engine.Answer](maxAge),
+		signatures: newMemo[[]error](maxAge),
+		logins:     newMemo[string](maxAge),
+		accounts:   newMemo[accountSecrets](maxAccountAge),
+	}
 }
 
 // newPassCache returns the cache for one pass of the schedule.

@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	registrationclient "k8s.io/client-go/kubernetes/typed/admissionregistration/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -23,6 +24,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 )
 
 // These names have to agree with deploy/.
@@ -76,7 +78,24 @@ func Run(ctx context.Context, options Options) error {
 	}
 	api := apiServer{core.RESTClient()}
 
-	server := &server{options: listen, mutate: (&mutator{policy: policy, api: api, pods: options.Pods}).webhook()}
+	client, err := registrationclient.NewForConfigAndClient(config, mgr.GetHTTPClient())
+	if err != nil {
+		return err
+	}
+	registrar := &registrar{client: client}
+	check := func(webhooks registration) error {
+		return webhooks.check(policy.current.Load().verifies(), options.Pods)
+	}
+	err = registrar.register(ctx, check)
+	if err != nil {
+		return err
+	}
+
+	reviewer := &reviewer{policy: policy, api: api, pods: options.Pods}
+	server := &server{options: listen, tokens: &registrar.tokens, hooks: map[string]*admission.Webhook{
+		mutatePath: reviewer.webhook(reviewer.admit),
+		verifyPath: reviewer.webhook(reviewer.verify),
+	}}
 	if options.CertDir == "" {
 		certificate, err := addOwnCertificate(ctx, mgr, namespace)
 		if err != nil {
@@ -86,7 +105,7 @@ func Run(ctx context.Context, options Options) error {
 		server.options.TLSOpts, server.trusted = append(server.options.TLSOpts, certificate.serve), certificate.trusted
 	}
 	if options.UpdateEvery > 0 {
-		if err := mgr.Add(&schedule{every: options.UpdateEvery, policy: policy, api: api}); err != nil {
+		if err := mgr.Add(&schedule{every: options.UpdateEvery, policy: policy, api: api, webhooks: registrar.webhooks}); err != nil {
 			return err
 		}
 	}
@@ -94,9 +113,13 @@ func Run(ctx context.Context, options Options) error {
 	// The server runs outside the manager, because a manager that loses the leader's
 	// Lease stops at once, and would drop the requests under way.
 	group, ctx := errgroup.WithContext(ctx)
+	// A replica that is draining still has to hear of the token that its successor starts with.
+	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopWatching()
+	go registrar.run(watching)
 	group.Go(func() error { return mgr.Start(ctx) })
 	group.Go(func() error { return server.run(ctx) })
-	policy.watch(ctx)
+	policy.watch(ctx, func() error { return check(registrar.webhooks()) })
 	return group.Wait()
 }
 

@@ -20,8 +20,18 @@ var (
 
 	scheduledUpdates = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "berth_scheduled_updates_total",
-		Help: "Workloads whose pins the schedule has updated, or failed to check or update.",
+		Help: "Workloads whose pins the schedule has updated, has held back, or failed to check or update.",
 	}, []string{"result"})
+
+	unpinnedWorkloads = promauto.With(metrics.Registry).NewGauge(prometheus.GaugeOpts{
+		Name: "berth_unpinned_workloads",
+		Help: "Workloads in which the last pass found an image without the digest that the policy asks for.",
+	})
+
+	failedRollouts = promauto.With(metrics.Registry).NewGauge(prometheus.GaugeOpts{
+		Name: "berth_failed_rollouts",
+		Help: "Workloads that have not become ready on a build that the schedule gave them.",
+	})
 
 	lastPass = promauto.With(metrics.Registry).NewGauge(prometheus.GaugeOpts{
 		Name: "berth_schedule_last_pass_timestamp_seconds",
@@ -30,6 +40,6 @@ var (
 
 	policyValid = promauto.With(metrics.Registry).NewGauge(prometheus.GaugeOpts{
 		Name: "berth_policy_valid",
-		Help: "Is 1 if the policy file is in force, and 0 if an earlier revision of it is.",
+		Help: "Is 0 if the policy file is invalid or the webhooks cannot enforce it, and otherwise 1.",
 	})
 )

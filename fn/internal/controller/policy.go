@@ -24,7 +24,9 @@ import (
 
 // revision is one state of the policy, ready to run.
 type revision struct {
-	engine     *engine.Engine
+	engine *engine.Engine
+	// verifying runs only the policy's verify entries.
+	verifying  *engine.Engine
 	registries *oci.Client
 	pool       *oci.Pool
 	// cache is the webhook's. It starts empty with each revision, which may name
@@ -32,9 +34,12 @@ type revision struct {
 	cache *cache
 }
 
+func (r *revision) verifies() bool { return len(r.engine.Policy().Spec.Verify) > 0 }
+
 // admitter returns what runs the revision for one object.
 func (r *revision) admitter(c *cache, api reader, object *resource.Resource, timeout time.Duration) admit.Admitter {
-	return admit.Admitter{Engine: r.engine, Registries: c.of(api, object.Namespace, admit.ServiceAccount(object)), Timeout: timeout}
+	cached := c.of(api, object.Namespace, admit.ServiceAccount(object))
+	return admit.Admitter{Engine: r.engine, Registries: cached, Accounts: cached, Timeout: timeout}
 }
 
 // policyFile holds the last good revision of a file.
@@ -43,6 +48,8 @@ type policyFile struct {
 	current atomic.Pointer[revision]
 	// docs is what the current revision was made from.
 	docs []*yamledit.Node
+	// unenforced, unless it is nil, says what the webhooks lack for the current revision.
+	unenforced atomic.Pointer[string]
 }
 
 // load reads the file, and reports whether it has put a new revision in force.
@@ -60,7 +67,7 @@ func (f *policyFile) load() (changed bool, err error) {
 	if i < 0 {
 		return false, fmt.Errorf("%s holds no %s: write one, as in deploy/policy.yaml", f.path, config.PolicyKind)
 	}
-	pool := new(oci.Pool)
+	pool := &oci.Pool{Guarded: true}
 	registries, results := pool.Load(file.Resources[i], file.Resources)
 	policy := registries.Policy
 	if !policy.Records() {
@@ -75,7 +82,13 @@ func (f *policyFile) load() (changed bool, err error) {
 	// These warn that an edit may never reach the cluster, but here the object is on its way in.
 	policy.Spec.Ignore = append(policy.Spec.Ignore, config.Ignore{Reason: report.Immutable}, config.Ignore{Reason: report.InstallOnlyHook})
 
-	next := &revision{engine: engine.New(policy, registries, registries), registries: registries, pool: pool, cache: newCache(registries, maxDigestAge)}
+	next := &revision{
+		engine:     engine.New(policy, registries, registries),
+		verifying:  engine.New(admit.VerifyOnly(policy), registries, registries),
+		registries: registries,
+		pool:       pool,
+		cache:      newCache(registries, maxDigestAge),
+	}
 	if old := f.current.Swap(next); old != nil {
 		old.pool.Close() // Requests that still use it are not disturbed.
 	}
@@ -85,20 +98,43 @@ func (f *policyFile) load() (changed bool, err error) {
 
 // watch loads the file each second until ctx ends. Polling works however the
 // file is replaced, as when the kubelet swaps a link to a ConfigMap's folder.
-func (f *policyFile) watch(ctx context.Context) {
-	reported := ""
+//
+// check says whether the webhooks can enforce the policy. A revision that they cannot is
+// put in force all the same, since going on without its verify would let more in.
+func (f *policyFile) watch(ctx context.Context, check func() error) {
+	var invalid, unenforced lastError
 	wait.UntilWithContext(ctx, func(context.Context) {
-		changed, err := f.load()
-		if err != nil {
-			if policyValid.Set(0); err.Error() != reported {
-				slog.Error("the policy is invalid, so its last good revision stays in force", "file", f.path, "error", err)
-			}
-			reported = err.Error()
-			return
-		}
-		if policyValid.Set(1); changed || reported != "" {
+		changed, loadErr := f.load()
+		if changed || loadErr == nil && invalid != "" {
 			slog.Info("reloaded the policy", "file", f.path)
 		}
-		reported = ""
+		invalid.log("the policy is invalid, so its last good revision stays in force", loadErr)
+
+		checkErr := check()
+		unenforced.log("the webhooks cannot enforce the policy, and no replica can start", checkErr)
+		if checkErr == nil {
+			f.unenforced.Store(nil)
+		} else {
+			f.unenforced.Store(new(checkErr.Error()))
+		}
+
+		if loadErr == nil && checkErr == nil {
+			policyValid.Set(1)
+		} else {
+			policyValid.Set(0)
+		}
 	}, time.Second)
+}
+
+// lastError keeps an error that lasts from being logged each second.
+type lastError string
+
+func (l *lastError) log(message string, err error) {
+	switch {
+	case err == nil:
+		*l = ""
+	case err.Error() != string(*l):
+		*l = lastError(err.Error())
+		slog.Error(message, "error", err)
+	}
 }

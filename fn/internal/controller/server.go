@@ -10,16 +10,24 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
+	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 )
 
 // drainTime is how long the server goes on after it is told to stop. Kubernetes
 // sends SIGTERM while the pod is still among the Service's endpoints.
 const drainTime = 5 * time.Second
 
+const (
+	mutatePath = "/mutate"
+	verifyPath = "/verify"
+)
+
 // server has the webhook, the probes and the metrics on one port.
 type server struct {
 	options webhook.Options
-	mutate  http.Handler
+	// hooks holds the handler of each path, which a token has to follow.
+	hooks  map[string]*admission.Webhook
+	tokens *tokens
 	// trusted is closed once the API server accepts the certificate. It is nil
 	// with --cert-dir.
 	trusted  <-chan struct{}
@@ -28,15 +36,14 @@ type server struct {
 
 // run serves until ctx has ended and the last request is answered.
 func (s *server) run(ctx context.Context) error {
-	inner := webhook.NewServer(s.options)
-	inner.Register("/mutate", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if s.draining.Load() {
-			// The API server would otherwise go on using this connection after the pod has left the Service.
-			w.Header().Set("Connection", "close")
+	mux := http.NewServeMux()
+	for path, hook := range s.hooks {
+		handler, err := admission.StandaloneWebhook(hook, admission.StandaloneOptions{MetricsPath: path})
+		if err != nil {
+			return err
 		}
-		s.mutate.ServeHTTP(w, r)
-	}))
-	mux := inner.WebhookMux()
+		mux.Handle(path+"/{token}", s.closeIfDraining(s.tokens.require(handler)))
+	}
 	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics.Registry, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
 	mux.HandleFunc("GET /readyz", s.readyz)
@@ -48,7 +55,18 @@ func (s *server) run(ctx context.Context) error {
 		slog.Info("draining", "seconds", drainTime.Seconds())
 		time.AfterFunc(drainTime, stop)
 	})
-	return inner.Start(serving)
+	s.options.WebhookMux = mux
+	return webhook.NewServer(s.options).Start(serving)
+}
+
+// closeIfDraining keeps the API server from using a connection after the pod has left the Service.
+func (s *server) closeIfDraining(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if s.draining.Load() {
+			w.Header().Set("Connection", "close")
+		}
+		next.ServeHTTP(w, r)
+	})
 }
 
 func (s *server) readyz(w http.ResponseWriter, _ *http.Request) {

@@ -2,6 +2,7 @@ package controller
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"berth.fn/berth/fn/internal/api/report"
@@ -18,8 +20,8 @@ import (
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
-// mutator answers admission requests.
-type mutator struct {
+// reviewer answers admission requests.
+type reviewer struct {
 	policy *policyFile
 	api    apiServer
 	pods   bool
@@ -28,8 +30,14 @@ type mutator struct {
 // deadlineKey leads to the time by which a request's work must end.
 type deadlineKey struct{}
 
-func (m *mutator) webhook() http.Handler {
-	return &admission.Webhook{Handler: m, WithContextFunc: func(ctx context.Context, r *http.Request) context.Context {
+// decision returns the action that a request gets, and the object to store.
+type decision func(context.Context, admit.Request) (action string, object *yamledit.Node, results report.Results)
+
+func (m *reviewer) webhook(decide decision) *admission.Webhook {
+	handler := admission.HandlerFunc(func(ctx context.Context, review admission.Request) admission.Response {
+		return m.answer(ctx, review, decide)
+	})
+	return &admission.Webhook{Handler: handler, WithContextFunc: func(ctx context.Context, r *http.Request) context.Context {
 		// The API server says how long it will wait, rounded up to seconds.
 		timeout, err := time.ParseDuration(r.URL.Query().Get("timeout"))
 		if err != nil || timeout <= 0 {
@@ -41,9 +49,9 @@ func (m *mutator) webhook() http.Handler {
 	}}
 }
 
-// Handle implements admission.Handler.
-func (m *mutator) Handle(ctx context.Context, review admission.Request) admission.Response {
-	if review.SubResource != "" || review.Operation == admissionv1.Delete || review.Operation == admissionv1.Connect {
+func (m *reviewer) answer(ctx context.Context, review admission.Request, decide decision) admission.Response {
+	startsPods := review.SubResource == "" || review.SubResource == "ephemeralcontainers"
+	if !startsPods || review.Operation == admissionv1.Delete || review.Operation == admissionv1.Connect {
 		return admission.Allowed("")
 	}
 	req, err := requestOf(review)
@@ -51,7 +59,7 @@ func (m *mutator) Handle(ctx context.Context, review admission.Request) admissio
 		admissions.WithLabelValues("invalid", "denied").Inc()
 		return admission.Errored(http.StatusBadRequest, err)
 	}
-	action, object, results := m.admit(ctx, req)
+	action, object, results := decide(ctx, req)
 
 	errs, warnings := messages(results)
 	response, result := admission.Allowed(""), "unchanged"
@@ -66,15 +74,33 @@ func (m *mutator) Handle(ctx context.Context, review admission.Request) admissio
 		slog.Info("admission", "object", req.Object.String(), "action", action, "result", result,
 			"user", review.UserInfo.Username, "dryRun", review.DryRun != nil && *review.DryRun, "errors", errs, "warnings", warnings)
 	}
+	// Whoever has changed the policy is more likely to see this than the log.
+	unenforced := m.policy.unenforced.Load()
+	if unenforced != nil {
+		warnings = append(warnings, strings.Split(name+": "+*unenforced, "\n")...)
+	}
 	return response.WithWarnings(warnings...)
+}
+
+// verify denies an object with an image that lacks its signature, and changes none.
+func (m *reviewer) verify(ctx context.Context, req admit.Request) (action string, object *yamledit.Node, results report.Results) {
+	revision := m.policy.current.Load()
+	admitter := revision.admitter(revision.cache, m.api, req.Object, timeLeft(ctx))
+	admitter.Engine = revision.verifying
+	return "verify", req.Object.Node, admitter.Verify(ctx, req)
+}
+
+// timeLeft returns the time until a request's deadline. It is never 0, which would mean no limit.
+func timeLeft(ctx context.Context) time.Duration {
+	deadline, _ := ctx.Value(deadlineKey{}).(time.Time)
+	return max(time.Until(deadline), time.Millisecond)
 }
 
 // admit reads what else a request needs from the API server, and has package admit
 // decide. A failed read denies nothing, since it would stop pods and rollbacks that
 // the policy may not even concern.
-func (m *mutator) admit(ctx context.Context, req admit.Request) (action string, object *yamledit.Node, results report.Results) {
-	deadline, _ := ctx.Value(deadlineKey{}).(time.Time)
-	readCtx, cancel := context.WithTimeout(ctx, time.Until(deadline)/2)
+func (m *reviewer) admit(ctx context.Context, req admit.Request) (action string, object *yamledit.Node, results report.Results) {
+	readCtx, cancel := context.WithTimeout(ctx, timeLeft(ctx)/2)
 	defer cancel()
 
 	var workload *resource.Resource
@@ -93,7 +119,7 @@ func (m *mutator) admit(ctx context.Context, req admit.Request) (action string, 
 	}
 
 	revision := m.policy.current.Load()
-	admitter := revision.admitter(revision.cache, m.api, req.Object, max(time.Until(deadline), time.Millisecond))
+	admitter := revision.admitter(revision.cache, m.api, req.Object, timeLeft(ctx))
 	if workload != nil {
 		object, results = admitter.AdmitPod(ctx, req.Object, workload)
 		return "pod", object, results
@@ -115,6 +141,9 @@ func requestOf(review admission.Request) (req admit.Request, err error) {
 		if req.Old, err = parseObject(review.OldObject.Raw); err != nil {
 			return req, fmt.Errorf("request.oldObject: %w", err)
 		}
+		var options metav1.UpdateOptions
+		_ = json.Unmarshal(review.Options.Raw, &options) // Without options, no manager is named.
+		req.FieldManager = options.FieldManager
 	}
 	return req, nil
 }

@@ -6,15 +6,19 @@
 package controller
 
 import (
+	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"berth.fn/berth/tests/harness"
 	"berth.fn/berth/tests/testcluster"
+	"berth.fn/berth/tests/testregistry"
 	"berth.fn/berth/tests/testsigner"
 )
 
@@ -28,9 +32,43 @@ var (
 
 const policyHeader = "apiVersion: berth.fn/v1\nkind: WorkloadPolicy\nmetadata: {name: cluster}\n"
 
+// The policy has to name each registry, since they are on loopback. Their ports are
+// therefore taken from a range, which is below those that the system hands out.
+const registryPorts = 200
+
+var (
+	firstPort = 20000 + rand.IntN(10000)
+	usedPorts atomic.Int32
+)
+
+func registriesField() string {
+	var hosts []string
+	for port := range registryPorts {
+		hosts = append(hosts, fmt.Sprintf("{host: '127.0.0.1:%d'}", firstPort+port))
+	}
+	return "  registries: [" + strings.Join(hosts, ", ") + "]\n"
+}
+
+// namedRegistry starts a registry that the policy names.
+func namedRegistry(t *testing.T, options testregistry.Options) *testregistry.Registry {
+	t.Helper()
+	for usedPorts.Load() < registryPorts {
+		options.Port = firstPort + int(usedPorts.Add(1)) - 1
+		registry, err := testregistry.Start(options)
+		if err == nil {
+			t.Cleanup(registry.Close)
+			return registry
+		}
+	}
+	t.Fatal("no port is left for a registry: raise registryPorts")
+	return nil
+}
+
+// everything is the installation that the tests share.
+var everything = testcluster.Installation{Components: []string{"verify", "pods"}}
+
 // policy matches by repository and by label, and so serves every test.
-var policy = policyHeader + fmt.Sprintf(`spec:
-  images:
+var policy = policyHeader + "spec:\n" + registriesField() + fmt.Sprintf(`  images:
     - {match: "127.0.0.1:*/shop/*:*-SNAPSHOT", update: everyRun}
     - {match: "127.0.0.1:*/shop/*"}
     - {match: "127.0.0.1:*/optional/*", onError: warn}
@@ -50,6 +88,9 @@ var policy = policyHeader + fmt.Sprintf(`spec:
     - name: vendor
       select: {labelSelector: tier=vendor}
       imagePullSecrets: [{name: login}]
+    - name: placed
+      select: {labelSelector: tier=placed}
+      nodeSelector: {pool: other}
 `, signer.PublicKey())
 
 func TestMain(m *testing.M) {
@@ -78,19 +119,25 @@ var install = sync.OnceValue(func() (err error) {
 	if err := cluster.StartControllerManager(); err != nil {
 		return err
 	}
+	return installEverything()
+})
+
+func installEverything() error {
 	config := filepath.Join(dir, "policy.yaml")
-	if err := os.WriteFile(config, []byte(policy), 0o600); err != nil {
+	err := errors.Join(os.WriteFile(config, []byte(policy), 0o600), cluster.Apply(everything))
+	if err != nil {
 		return err
 	}
-	if webhook, err = cluster.Install(program, "--config", config, "--update-every", "0", "--pods"); err != nil {
+	webhook, err = cluster.StartController(program, "--config", config, "--update-every", "0", "--pods")
+	if err != nil {
 		return err
 	}
 	return awaitWebhook()
-})
+}
 
 // awaitWebhook waits until the API server calls the controller with success.
 func awaitWebhook() error {
-	const pod = `{metadata: {name: probe, labels: {tier: edge}}, spec: {containers: [{name: app, image: unmatched}]}}`
+	const pod = `{metadata: {name: probe, labels: {tier: edge, berth.fn/enabled: "true"}}, spec: {containers: [{name: app, image: unmatched}]}}`
 	return webhook.Await("the API server to call the webhook", func() bool {
 		var answer struct {
 			Metadata struct{ Annotations map[string]string }
@@ -137,6 +184,14 @@ func must(t *testing.T, err error) {
 func await(t *testing.T, what string, done func() bool) {
 	t.Helper()
 	must(t, testcluster.Await(what, done))
+}
+
+func awaitMetric(t *testing.T, c *testcluster.Controller, line string) {
+	t.Helper()
+	must(t, c.Await(line, func() bool {
+		metrics, _ := c.Get("/metrics")
+		return strings.Contains(metrics, line)
+	}))
 }
 
 func want[T comparable](t *testing.T, what string, got, want T) {

@@ -11,6 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"berth.fn/berth/tests/harness"
 	"berth.fn/berth/tests/testregistry"
 )
 
@@ -67,6 +68,26 @@ func TestPullSecrets(t *testing.T) {
 	}
 }
 
+// Kubernetes gives a pod its account's pull Secrets only if it has none of its own.
+func TestAPullSecretOfThePolicyKeepsTheAccounts(t *testing.T) {
+	s := newSpace(t, testregistry.Options{OnDemand: true})
+	must(t, cluster.Post(s.path("ServiceAccount"), "{metadata: {name: default}, imagePullSecrets: [{name: usual}]}"))
+	must(t, cluster.Post(s.path("ServiceAccount"), "{metadata: {name: runner}, imagePullSecrets: [{name: team}, {name: login}]}"))
+	for name, c := range map[string]struct{ pod, secrets string }{
+		"default": {"", "[{login} {usual}]"},
+		"named":   {"serviceAccountName: runner", "[{login} {team}]"},
+		"absent":  {"serviceAccountName: absent", "[{login}]"},
+		"own":     {"serviceAccountName: runner, imagePullSecrets: [{name: own}]", "[{own} {login}]"},
+	} {
+		m := manifest{name: name, images: []string{s.image("shop/a:1")}, metadata: "labels: {tier: vendor}", pod: c.pod}
+		for range 2 {
+			s.apply(m)
+			want(t, "the pull Secrets of "+name, fmt.Sprint(s.get("Deployment", name).pod().ImagePullSecrets), c.secrets)
+		}
+	}
+	want(t, "the generation after a second apply", s.get("Deployment", "named").Generation, 1)
+}
+
 func TestOnlyMatchedImagesAreLookedUp(t *testing.T) {
 	s := newSpace(t, testregistry.Options{OnDemand: true})
 	bare := s.image("unmatched/a:1")
@@ -80,6 +101,20 @@ func TestOnlyMatchedImagesAreLookedUp(t *testing.T) {
 	s.startSchedule("1s").awaitWholePass()
 	s.wantImages(bare)
 	want(t, "the number of connections", s.registry.Counts().Connections, 0)
+}
+
+func TestLoopbackIsDialledOnlyIfThePolicyNamesIt(t *testing.T) {
+	unnamed := harness.Registry(t, testregistry.Options{OnDemand: true})
+	s := newSpace(t, testregistry.Options{Middleware: func(http.Handler) http.Handler {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			http.Redirect(w, r, "http://"+unnamed.Host()+r.URL.Path, http.StatusTemporaryRedirect)
+		})
+	}})
+	for _, image := range []string{unnamed.Host() + "/shop/a:1", s.image("shop/a:1"), unnamed.Host() + "/signed/a:1@" + unnamed.Push("signed/a:1", 1)} {
+		out := s.try(app(image).String(), "apply", "--dry-run=server", "-f-")
+		wantText(t, out.Stderr, "denied the request", "loopback or link-local", "`registries`")
+	}
+	want(t, "the number of connections", unnamed.Counts().Connections, 0)
 }
 
 func TestADigestIsRememberedUnlessItIsEveryRun(t *testing.T) {

@@ -51,6 +51,7 @@ func digestOf(image string) string { return image[strings.Index(image, "@")+1:] 
 func TestSchedule(t *testing.T) {
 	s := newSpace(t, testregistry.Options{})
 	first, images := s.push("shop/a:1", 1), []string{s.image("shop/a:1")}
+	s.runPods()
 	moving := []string{"Deployment", "StatefulSet", "DaemonSet", "CronJob"}
 	for _, kind := range moving {
 		must(t, s.create(manifest{kind: kind, images: images}))
@@ -68,13 +69,16 @@ func TestSchedule(t *testing.T) {
 	second := s.push("shop/a:1", 2)
 	const period = 4 * time.Second
 	schedule := s.startSchedule(period.String())
-	must(t, schedule.Await("a pass", func() bool { return schedule.passes() > 0 }))
+	must(t, schedule.Await("all rollouts", func() bool {
+		return len(s.events()) >= len(moving) && !slices.ContainsFunc(moving, func(kind string) bool { return s.get(kind, "app").Annotations[rolloutKey] != "" })
+	}))
+	schedule.awaitWholePass()
 
 	var times []time.Time
 	for _, kind := range moving {
 		w := s.get(kind, "app")
 		want(t, "the image of the "+kind, w.images(), second)
-		at, err := time.Parse(time.RFC3339Nano, w.Annotations[refreshKey])
+		at, err := time.Parse(time.RFC3339Nano, strings.Fields(w.Annotations[refreshKey])[0])
 		must(t, err)
 		times = append(times, at)
 		for _, m := range w.ManagedFields {

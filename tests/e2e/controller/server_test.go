@@ -65,12 +65,21 @@ func certDir(t *testing.T) string {
 	return certs
 }
 
+// accountElsewhere returns the kubeconfig of an account that has the controller's
+// ClusterRole, but is not in its namespace and lacks its Role.
+func (s *space) accountElsewhere() string {
+	s.t.Helper()
+	must(s.t, cluster.Post(s.path("ServiceAccount"), "metadata: {name: elsewhere}"))
+	s.kubectl("", "create", "clusterrolebinding", s.namespace, "--clusterrole=berth-controller", "--serviceaccount="+s.namespace+":elsewhere")
+	kubeconfig, err := cluster.KubeconfigOf(s.namespace, "elsewhere")
+	must(s.t, err)
+	return kubeconfig
+}
+
 func TestCertDir(t *testing.T) {
 	s := newSpace(t, testregistry.Options{OnDemand: true})
-	// An account with no rights shows that the controller manages no certificate.
-	must(t, cluster.Post(s.path("ServiceAccount"), "metadata: {name: nobody}"))
-	kubeconfig, err := cluster.KubeconfigOf(s.namespace, "nobody")
-	must(t, err)
+	// That account cannot write a Secret, which shows that the controller manages no certificate.
+	kubeconfig := s.accountElsewhere()
 	replica, _ := startReplica(t, policy, "--cert-dir", certDir(t), "--update-every", "0", "--kubeconfig", kubeconfig)
 	wantText(t, s.patchFrom(replica, app(s.image("shop/a:1"))), "@sha256:")
 }
@@ -90,10 +99,7 @@ func TestPolicyIsReloaded(t *testing.T) {
 	replace := func(text, metric string) {
 		t.Helper()
 		must(t, os.Rename(write(t, t.TempDir(), "next.yaml", text), config))
-		await(t, metric, func() bool {
-			metrics, _ := replica.Get("/metrics")
-			return strings.Contains(metrics, metric)
-		})
+		awaitMetric(t, replica, metric)
 	}
 	wantText(t, s.patchFrom(replica, app("a")), "first")
 
@@ -192,10 +198,7 @@ func TestShutdownDropsNoRequest(t *testing.T) {
 func TestBadStartsSayWhy(t *testing.T) {
 	s := newSpace(t, testregistry.Options{})
 	good := write(t, t.TempDir(), "policy.yaml", policy)
-	must(t, cluster.Post(s.path("ServiceAccount"), "metadata: {name: elsewhere}"))
-	kubeconfig, err := cluster.KubeconfigOf(s.namespace, "elsewhere")
-	must(t, err)
-	inCluster := []string{"--config", good, "--listen", "127.0.0.1:1", "--kubeconfig", kubeconfig}
+	inCluster := []string{"--config", good, "--listen", "127.0.0.1:1", "--kubeconfig", s.accountElsewhere()}
 	for message, args := range map[string][]string{
 		"--config is required":       nil,
 		"missing.yaml: no such file": {"--config", "missing.yaml"},

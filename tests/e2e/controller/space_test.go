@@ -24,8 +24,10 @@ import (
 )
 
 const (
-	recordKey  = "berth.fn/applied"
-	refreshKey = "berth.fn/refresh"
+	recordKey     = "berth.fn/applied"
+	refreshKey    = "berth.fn/refresh"
+	rolloutKey    = "berth.fn/rollout"
+	rolledBackKey = "berth.fn/rolled-back"
 )
 
 // space is a namespace with a registry.
@@ -40,7 +42,14 @@ func newSpace(t *testing.T, options testregistry.Options) *space {
 	t.Helper()
 	needCluster(t)
 	t.Parallel()
-	return (&space{registry: harness.Registry(t, options)}).another(t)
+	return (&space{registry: namedRegistry(t, options)}).another(t)
+}
+
+// newSerialSpace is for a test that no other may run beside.
+func newSerialSpace(t *testing.T) *space {
+	t.Helper()
+	needCluster(t)
+	return (&space{registry: namedRegistry(t, testregistry.Options{})}).another(t)
 }
 
 // another returns a new namespace with the same registry.
@@ -48,6 +57,12 @@ func (s *space) another(t *testing.T) *space {
 	t.Helper()
 	other := &space{t: t, namespace: "test-" + strings.ToLower(rand.Text()[:8]), registry: s.registry}
 	must(t, cluster.Post("/api/v1/namespaces", "metadata: {name: "+other.namespace+"}"))
+	t.Cleanup(func() {
+		// Every schedule follows the rollouts of all namespaces, and counts those that fail.
+		for _, kind := range []string{"Deployment", "StatefulSet", "DaemonSet", "CronJob"} {
+			must(t, cluster.Call(http.MethodDelete, other.path(kind), nil, nil))
+		}
+	})
 	return other
 }
 
@@ -154,10 +169,14 @@ func (s *space) create(m manifest) error {
 	return cluster.Post(s.path(cmp.Or(m.kind, "Deployment")), m.String())
 }
 
+func (s *space) dryRun(m manifest) error {
+	return cluster.Post(s.path(cmp.Or(m.kind, "Deployment"))+"?dryRun=All", m.String())
+}
+
 func (s *space) patch(kind, name, patch string) error {
 	body, err := yaml.YAMLToJSON([]byte(patch))
 	must(s.t, err)
-	return cluster.Call(http.MethodPatch, s.path(kind)+"/"+name, body, nil)
+	return cluster.Call(http.MethodPatch, s.path(kind)+"/"+name+"?fieldManager=test", body, nil)
 }
 
 // workload holds what the tests read of any kind.
@@ -170,7 +189,10 @@ type workload struct {
 			Spec struct{ Template corev1.PodTemplateSpec }
 		}
 	}
-	Status struct{ ObservedGeneration int64 }
+	Status struct {
+		ObservedGeneration, AvailableReplicas int64
+		Phase                                 string
+	}
 }
 
 func (w workload) pod() corev1.PodSpec {
@@ -249,7 +271,7 @@ func (s *space) review(m manifest) []byte {
 
 // ask calls a controller's webhook directly.
 func ask(c *testcluster.Controller, body []byte) (*admissionv1.AdmissionResponse, error) {
-	response, err := c.Client.Post(c.URL+"/mutate?timeout=30s", "application/json", bytes.NewReader(body))
+	response, err := c.Client.Post(c.URL+cluster.MutatePath()+"?timeout=30s", "application/json", bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}

@@ -79,6 +79,26 @@ func TestPodsOfAnOperatorsWorkloadAreEdited(t *testing.T) {
 	want(t, "the patch without --pods", s.patchFrom(plain, pod), "")
 }
 
+func TestAPodThatHasItsNodeGetsNoNodeSelector(t *testing.T) {
+	s := newSpace(t, testregistry.Options{})
+	pinned, images := s.push("shop/a:1", 1), []string{s.image("shop/a:1")}
+	onNode := s.addNode()
+	for _, c := range []struct {
+		manifest
+		pool string
+	}{
+		{manifest{kind: "DaemonSet", name: "agent", pod: onNode}, ""},
+		{manifest{name: "bound", pod: "nodeName: " + s.namespace}, ""},
+		{manifest{name: "free"}, "other"},
+	} {
+		c.images, c.metadata = images, "labels: {tier: placed}, "+ownedByOperator
+		must(t, s.create(c.manifest))
+		pod := s.awaitPod(c.name)
+		want(t, "the image of "+pod.Name, pod.images(), pinned)
+		want(t, "the pool of "+pod.Name, pod.pod().NodeSelector["pool"], c.pool)
+	}
+}
+
 func TestJobsAndPodsGetWhatTheyHad(t *testing.T) {
 	shared := newSpace(t, testregistry.Options{})
 	for _, d := range deployers {

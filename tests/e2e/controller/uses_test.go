@@ -4,7 +4,13 @@ package controller
 
 import (
 	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"slices"
 	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
 
 	"berth.fn/berth/tests/testregistry"
 )
@@ -70,8 +76,17 @@ func TestRollbackKeepsTheOlderDigests(t *testing.T) {
 	s.wantRollouts(3)
 	want(t, "the number of requests to the registry", s.registry.Counts().Requests(), 0)
 
+	t.Log("Neither a deployment nor a refresh brings those builds back, until the tags move again.")
+	wantText(t, s.apply(m).Stderr, "Warning: OutOfDate", digestOf(snapshot2), "rolled back", rolledBackKey)
+	s.kubectl(m.String(), "replace", "-f-")
+	s.kubectl("", "annotate", "--overwrite", "deployment/app", refreshKey+"=third")
+	s.wantImages(snapshot1, release1)
+	snapshot3 := s.push("shop/a:2-SNAPSHOT", 3)
 	s.apply(m)
-	s.wantImages(snapshot2, release1)
+	s.wantImages(snapshot3, release1)
+	want(t, "what is still held", s.get("Deployment", "app").Annotations[rolledBackKey], release2)
+	s.kubectl("", "annotate", "--overwrite", "deployment/app", refreshKey+"=fourth", rolledBackKey+"-")
+	s.wantImages(snapshot3, release2)
 }
 
 // TestRollbackKeepsPinsOnSchedule covers the kinds that kubectl rolls back without their annotations.
@@ -161,6 +176,47 @@ func TestServerSideDiffShowsNoDrift(t *testing.T) {
 	s.push("shop/a:1", 3)
 	// The controller manager may still be writing the status, which the diff would show.
 	await(t, "an empty diff", func() bool { return s.try(m.String(), "diff", "--server-side", "-f-").Status == 0 })
+}
+
+// TestBesideFlux makes the requests of kustomize-controller, which applies with force, sees drift
+// in any difference from a dry run, and takes over the fields that kubectl has written.
+func TestBesideFlux(t *testing.T) {
+	s := newSpace(t, testregistry.Options{})
+	m := app(s.image("shop/a:1"))
+	reconcile := func(flags ...string) (w workload) {
+		t.Helper()
+		args := []string{"apply", "--server-side", "--force-conflicts", "--field-manager=kustomize-controller", "-oyaml", "-f-"}
+		must(t, yaml.Unmarshal([]byte(s.kubectl(m.String(), append(args, flags...)...).Stdout), &w))
+		return w
+	}
+	wantNoDrift := func(image string) {
+		t.Helper()
+		s.settle("Deployment", "app")
+		stored, dryRun := s.get("Deployment", "app"), reconcile("--dry-run=server")
+		want(t, "the image", stored.images(), image)
+		want(t, "the spec of a dry run", new(dryRun.pod()).String(), new(stored.pod()).String())
+		want(t, "its annotations", fmt.Sprint(dryRun.Annotations), fmt.Sprint(stored.Annotations))
+	}
+	first := s.push("shop/a:1", 1)
+	reconcile()
+	wantNoDrift(first)
+	second := s.push("shop/a:1", 2)
+	schedule := s.startSchedule("1s")
+	s.awaitRunning(second, "app")
+	wantNoDrift(second)
+
+	s.kubectl("", "rollout", "undo", "deployment/app")
+	await(t, "kubectl's fields to be taken over", func() bool {
+		stored := s.get("Deployment", "app")
+		i := slices.IndexFunc(stored.ManagedFields, func(e metav1.ManagedFieldsEntry) bool { return e.Manager == "kubectl" })
+		stored.ManagedFields[i].Manager, stored.ManagedFields[i].Operation = "kustomize-controller", metav1.ManagedFieldsOperationApply
+		fields, err := json.Marshal(stored.ManagedFields[i : i+1])
+		must(t, err)
+		return s.patch("Deployment", "app", fmt.Sprintf("metadata: {resourceVersion: %q, managedFields: %s}", stored.ResourceVersion, fields)) == nil
+	})
+	reconcile()
+	schedule.awaitWholePass()
+	wantNoDrift(first)
 }
 
 func TestTolerationsReachADaemonSetsPods(t *testing.T) {

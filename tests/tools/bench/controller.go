@@ -29,6 +29,7 @@ const (
 kind: WorkloadPolicy
 metadata: {name: bench}
 spec:
+  registries: [{host: %q}]
   images: [{match: "*"}]
   pullPolicy: IfNotPresent
   tolerations: [{key: dedicated, operator: Equal, value: store, effect: NoSchedule}]
@@ -40,20 +41,26 @@ spec:
 func (b *bench) controller() error {
 	fmt.Printf("\nThe controller, with 5,000 Deployments in the cluster and %d requests a second\n", perSecond)
 	program, config := filepath.Join(b.dir, testcluster.Name), filepath.Join(b.dir, "policy.yaml")
-	if err := errors.Join(harness.Build("./fn/cmd/berth-controller", program), os.WriteFile(config, []byte(controllerPolicy), 0o600)); err != nil {
-		return err
-	}
 	registry, err := testregistry.Start(testregistry.Options{OnDemand: true, Tokens: testregistry.MultiScope})
 	if err != nil {
 		return err
 	}
 	defer registry.Close()
+	err = errors.Join(harness.Build("./fn/cmd/berth-controller", program), os.WriteFile(config, fmt.Appendf(nil, controllerPolicy, registry.Host()), 0o600))
+	if err != nil {
+		return err
+	}
 	cluster, err := testcluster.Start(b.dir)
 	if err != nil {
 		return err
 	}
 	defer cluster.Close()
-	first, err := cluster.Install(program, "--config", config, "--update-every", "0")
+	// No Deployment may get in without the controller.
+	err = cluster.Apply(testcluster.Installation{WebhookPatch: "- {op: replace, path: /webhooks/0/failurePolicy, value: Fail}"})
+	if err != nil {
+		return err
+	}
+	first, err := cluster.StartController(program, "--config", config, "--update-every", "0")
 	if err != nil {
 		return err
 	}
@@ -68,11 +75,12 @@ func (b *bench) controller() error {
 	if err != nil {
 		return err
 	}
-	if _, err := load(second, reviews, len(reviews)); err != nil {
+	path := cluster.MutatePath()
+	if _, err := load(second, path, reviews, len(reviews)); err != nil {
 		return err
 	}
 	registry.ResetCounts()
-	times, err := load(second, reviews, loadSeconds*perSecond)
+	times, err := load(second, path, reviews, loadSeconds*perSecond)
 	if err != nil {
 		return err
 	}
@@ -136,7 +144,7 @@ func fill(cluster *testcluster.Cluster, in input) ([][]byte, error) {
 
 // load sends requests at a steady rate, however slow the answers are. It returns
 // the sorted times from when each was due until its answer was read.
-func load(c *testcluster.Controller, reviews [][]byte, n int) ([]time.Duration, error) {
+func load(c *testcluster.Controller, path string, reviews [][]byte, n int) ([]time.Duration, error) {
 	times := make([]time.Duration, n)
 	var group errgroup.Group
 	start := time.Now()
@@ -144,7 +152,7 @@ func load(c *testcluster.Controller, reviews [][]byte, n int) ([]time.Duration, 
 		due := start.Add(time.Duration(i) * time.Second / perSecond)
 		time.Sleep(time.Until(due))
 		group.Go(func() error {
-			response, err := c.Client.Post(c.URL+"/mutate?timeout=10s", "application/json", bytes.NewReader(reviews[i%len(reviews)]))
+			response, err := c.Client.Post(c.URL+path+"?timeout=10s", "application/json", bytes.NewReader(reviews[i%len(reviews)]))
 			if err != nil {
 				return err
 			}

@@ -27,27 +27,44 @@ type Admitter struct {
 		engine.Resolver
 		engine.Verifier
 	}
+	// Accounts may be nil.
+	Accounts Accounts
 	// Timeout, unless it is zero, shortens the policy's.
 	Timeout time.Duration
 }
 
 // Admit returns the object to store. It must not be stored if the results have an error.
 func (a Admitter) Admit(ctx context.Context, req Request) (*yamledit.Node, report.Results) {
-	switch action := req.Action(); {
+	action := req.Action()
+	switch {
+	case action == Apply && req.Old == nil:
+		return a.run(ctx, req, config.Apply, &limits{})
 	case action == Apply:
-		return a.run(ctx, req, engine.Job{Mode: config.Apply})
+		// The stored list counts, since a rollback brings an older one and `kubectl replace` none.
+		return a.update(ctx, req, config.Apply, &limits{rolledBack: RolledBack(req.Old)})
 	case action == Refresh:
-		return a.run(ctx, req, engine.Job{Mode: config.Update})
+		only := parseBuilds(req.Object.Annotations.Get(RefreshAnnotation))
+		return a.update(ctx, req, config.Update, &limits{rolledBack: RolledBack(req.Object), only: only})
 	case action == Restore && req.changesPods():
-		return a.restore(ctx, req)
+		return a.restore(req)
 	}
 	return req.Object.Node, nil
 }
 
+// update is run for an object that replaces a stored one. It keeps what berth has noted on that.
+func (a Admitter) update(ctx context.Context, req Request, mode config.Mode, l *limits) (*yamledit.Node, report.Results) {
+	object, results := a.run(ctx, req, mode, l)
+	object = a.noteRollbacks(req, object, l.rolledBack)
+	if mode == config.Apply && !annotationAt(object, RolloutAnnotation).IsSet() {
+		object = annotate(object, RolloutAnnotation, req.Old.Annotations.Get(RolloutAnnotation))
+	}
+	return object, append(results, l.warnings(req.Object)...)
+}
+
 func (a Admitter) policyName() string { return a.Engine.Policy().Name() }
 
-// run has the engine do a job for the request's object.
-func (a Admitter) run(ctx context.Context, req Request, job engine.Job) (*yamledit.Node, report.Results) {
+// run has the engine edit the request's object.
+func (a Admitter) run(ctx context.Context, req Request, mode config.Mode, l *limits) (*yamledit.Node, report.Results) {
 	d, err := newDraft(req, a.policyName())
 	if err != nil {
 		return invalidRecord(req, err)
@@ -56,10 +73,14 @@ func (a Admitter) run(ctx context.Context, req Request, job engine.Job) (*yamled
 	if err != nil {
 		return invalidRecord(req, err)
 	}
-	job.Items = []*resource.Resource{deployed(req.Object, object)}
-	job.Cluster = &engine.Cluster{Replaced: req.replaced(), Running: digestsOf(req.Old), Timeout: a.Timeout}
-	out := a.Engine.With(a.Registries, a.Registries).Run(ctx, job)
-	return d.complete(out.Items[0]), out.Results
+	var unread report.Results
+	out := a.Engine.With(a.Registries, a.Registries).Run(ctx, engine.Job{
+		Items:          []*resource.Resource{deployed(req.Object, object)},
+		Mode:           mode,
+		Cluster:        &engine.Cluster{Replaced: req.replaced(), Running: digestsOf(req.Old), MayMove: l.mayMove, Timeout: a.Timeout},
+		AccountSecrets: a.accountSecrets(ctx, req.Object, &unread),
+	})
+	return d.complete(out.Items[0]), append(out.Results, unread...)
 }
 
 // deployed returns r with a new node, as the engine is to see it. kustomize's
@@ -101,33 +122,4 @@ func digestsOf(r *resource.Resource) []string {
 		digests = append(digests, imageref.Split(c.imageText()).Digest)
 	}
 	return digests
-}
-
-// Move is a pin with a new digest.
-type Move struct{ Image, Old, New string }
-
-// Due returns the moves that a refresh of a stored object would make.
-func (a Admitter) Due(ctx context.Context, stored *resource.Resource) ([]Move, report.Results) {
-	refreshed, results := a.run(ctx, Request{Object: stored}, engine.Job{Mode: config.Update, Scope: engine.PinsOnly})
-	return a.Moves(stored, stored.As(refreshed)), results
-}
-
-// HasRecord reports whether berth has edited an object.
-func HasRecord(r *resource.Resource) bool { return recordAt(r.Node).IsSet() }
-
-// Moves compares the policy's pins in two states of an object.
-func (a Admitter) Moves(before, after *resource.Resource) []Move {
-	earlier := record.Set{Edits: ownEdits(before, a.policyName())}
-	var moves []Move
-	for _, e := range ownEdits(after, a.policyName()) {
-		old := e.Word.Text // An adopted digest is in no record until it first moves.
-		if prior := earlier.Find(e); prior != nil {
-			old = prior.Value.Text()
-		}
-		move := Move{e.Pin.Image, imageref.Split(old).Digest, imageref.Split(e.Value.Text()).Digest}
-		if move.Image != "" && move.Old != "" && move.Old != move.New && !slices.Contains(moves, move) {
-			moves = append(moves, move)
-		}
-	}
-	return moves
 }

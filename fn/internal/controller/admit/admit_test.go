@@ -270,7 +270,7 @@ func TestKustomizesAnnotationsMeanNothing(t *testing.T) {
 	if got := stored.Annotations.Get(resource.LocalConfig); got != "true" {
 		t.Errorf("the annotation has become %q", got)
 	}
-	if _, results := a.Admit(t.Context(), admit.Request{Object: object(t, "Pod", metadata, containers(pinned("app:1", 0))), Old: stored}); !results.Failed() {
+	if !verify(t, a, object(t, "Pod", metadata, containers(pinned("app:1", 0))), stored).Failed() {
 		t.Error("an update has put an unsigned image into the Pod")
 	}
 }

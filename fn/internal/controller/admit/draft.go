@@ -112,6 +112,18 @@ func annotationAt(object *yamledit.Node, key string) *fieldpath.Path {
 	return follow(fieldpath.Root(object), "metadata", "annotations", key)
 }
 
+// annotate returns an object with an annotation, or without it if value is empty.
+func annotate(object *yamledit.Node, key, value string) *yamledit.Node {
+	at := annotationAt(object, key)
+	switch {
+	case fieldpath.Text(at.Node) == value:
+		return object
+	case value == "":
+		return set(object, at, nil)
+	}
+	return set(object, at, yamledit.String(value))
+}
+
 // set returns an object with a new value at a place, or without the field if value is nil.
 func set(object *yamledit.Node, at *fieldpath.Path, value *yamledit.Node) *yamledit.Node {
 	editor := fieldpath.NewEditor(object)

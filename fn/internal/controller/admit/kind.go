@@ -79,18 +79,22 @@ type container struct {
 	image, pullPolicy []string
 }
 
+// imageLists are the fields of a pod's spec whose elements can have an image.
+var imageLists = []string{"initContainers", "containers", "ephemeralContainers", "volumes"}
+
 func (k Kind) containers(object *yamledit.Node) []container {
 	spec := k.podSpec(object)
 	if spec == nil {
 		return nil
 	}
 	var found []container
-	for _, at := range slices.Concat(spec.Key("initContainers").Items(), spec.Key("containers").Items()) {
-		found = append(found, container{at, []string{"image"}, []string{"imagePullPolicy"}})
-	}
-	for _, at := range spec.Key("volumes").Items() {
-		if at.Key("image").IsSet() {
-			found = append(found, container{at, []string{"image", "reference"}, []string{"image", "pullPolicy"}})
+	for _, list := range imageLists {
+		for _, at := range spec.Key(list).Items() {
+			if list != "volumes" {
+				found = append(found, container{at, []string{"image"}, []string{"imagePullPolicy"}})
+			} else if at.Key("image").IsSet() {
+				found = append(found, container{at, []string{"image", "reference"}, []string{"image", "pullPolicy"}})
+			}
 		}
 	}
 	return found

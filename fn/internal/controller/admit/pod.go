@@ -6,7 +6,6 @@ import (
 	"berth.fn/berth/fn/internal/api/config"
 	"berth.fn/berth/fn/internal/api/record"
 	"berth.fn/berth/fn/internal/api/report"
-	"berth.fn/berth/fn/internal/core/engine"
 	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
@@ -46,11 +45,16 @@ func (a Admitter) AdmitPod(ctx context.Context, pod, workload *resource.Resource
 	}
 	podSpec, template := KindOf(pod).podSpec(d.Authored), KindOf(workload).podSpec(yamledit.Map())
 	standIn := workload.As(set(yamledit.Map(), template, podSpec.Node))
-	edited, results := a.run(ctx, Request{Object: standIn}, engine.Job{Mode: config.Apply})
+	edited, results := a.run(ctx, Request{Object: standIn}, config.Apply, &limits{})
 
 	d.Edits = nil
 	undone, _ := record.Undo(edited) // The engine has just written this record.
+	// The node of a DaemonSet's Pod is chosen already. If it lacked the label, the Pod would never start.
+	hasNode := workload.Kind == "DaemonSet" || podSpec.Key("nodeName").IsSet()
 	for _, e := range undone.Edits {
+		if hasNode && e.Setting == config.NodeSelector {
+			continue
+		}
 		if e.At = counterpart(e.At, template, podSpec); e.At != nil {
 			d.Edits = append(d.Edits, e)
 		}

@@ -8,15 +8,13 @@ import (
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
-// RefreshAnnotation asks for an object's scheduled pins to be looked up again
-// whenever it gets a new value.
-const RefreshAnnotation = "berth.fn/refresh"
-
 // Request is an object on its way into the cluster.
 type Request struct {
 	Object *resource.Resource
 	// Old is the stored object that it replaces, or nil if it is being created.
 	Old *resource.Resource
+	// FieldManager is the one that the client has named, if any.
+	FieldManager string
 }
 
 // Action is what a request gets.
@@ -68,12 +66,12 @@ func (r Request) changesPods() bool {
 	return !yamledit.Equal(pods(r.Object.Node), pods(r.Old.Node))
 }
 
-// withNewImages returns the containers of an update whose image the old object lacks.
+// withNewImages returns the containers of an update that are new or have another image.
 func (r Request) withNewImages() []container {
 	kind := KindOf(r.Object)
 	old := kind.containers(r.Old.Node)
 	return slices.DeleteFunc(kind.containers(r.Object.Node), func(c container) bool {
-		return slices.ContainsFunc(old, func(o container) bool { return o.imageText() == c.imageText() })
+		return slices.ContainsFunc(old, func(o container) bool { return o.imageText() == c.imageText() && o.at.String() == c.at.String() })
 	})
 }
 
