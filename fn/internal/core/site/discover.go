@@ -112,6 +112,10 @@ func (s *search) finishDiscovery() {
 			s.except(e)
 		}
 	}
+	// A list is held back for the sake of pods, so there are some, and the user must hear of it.
+	for _, f := range s.podFields {
+		s.Undescribed = s.Undescribed || s.infers && f.Withheld != ""
+	}
 }
 
 // alwaysRunsPods reports whether a derived description has both containers and tolerations. Its
