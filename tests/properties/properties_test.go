@@ -148,15 +148,20 @@ func (c *trial) edits(stream string, keep func(owner, setting string) bool) []st
 	var lines []string
 	for _, m := range recordLine.FindAllStringSubmatch(c.reencode(stream), -1) {
 		if keep(m[1], m[3]) {
-			lines = append(lines, strings.Replace(m[2], `"operator":"Equal",`, "", 1)) // which goes without saying
+			line := strings.Replace(m[2], `"operator":"Equal",`, "", 1) // which goes without saying
+			lines = append(lines, layersUnder.ReplaceAllString(line, ""))
 		}
 	}
 	return lines
 }
 
-// overlaysMirror matches the rest of an image's line, and then its name before
-// the overlay's pullFrom.
-var overlaysMirror = regexp.MustCompile(`"now":"[^:@"]*(.*),"mirror":\{"policy":"overlay","was":"([^"]*)"\}`)
+// layersUnder matches what a line says of the renamings that it builds on.
+var layersUnder = regexp.MustCompile(`,"(source":"[^"]*"|under":\[[^]]*\])`)
+
+// mirrorOf matches the rest of an image's line, and then its name before a policy's pullFrom.
+func mirrorOf(policy string) *regexp.Regexp {
+	return regexp.MustCompile(`"now":"[^:@"]*(.*),"mirror":\{"policy":"` + policy + `","was":"([^"]*)"\}`)
+}
 
 var withoutTag = regexp.MustCompile(`"now":"[^:"]*@`)
 
@@ -178,10 +183,11 @@ func TestNeitherPolicyStripsTheOther(t *testing.T) {
 				c.failf("the overlay strips %s:\n%s", line, both)
 			}
 		}
+		other := map[string]string{"base": "overlay", "overlay": "base"}
 		for _, retired := range []string{"base", "overlay"} {
 			want := c.edits(both, func(owner, _ string) bool { return owner != retired })
 			for i, line := range want {
-				want[i] = overlaysMirror.ReplaceAllString(line, `"now":"$2$1`)
+				want[i] = mirrorOf(retired).ReplaceAllString(line, `"now":"$2$1`)
 			}
 			got := c.edits(c.render(emptyPolicy(retired), both), func(_, _ string) bool { return true })
 			// digestOnly needs the pull policy Always, so berth writes it again once no other
@@ -193,9 +199,12 @@ func TestNeitherPolicyStripsTheOther(t *testing.T) {
 			got = slices.DeleteFunc(got, func(line string) bool {
 				return !slices.Contains(want, line) && daemonsDefault.MatchString(line) && slices.ContainsFunc(want, daemonsList.MatchString)
 			})
-			// The overlay's pullFrom outlives the edit that it was laid over.
+			// A pullFrom outlives the edit that it was laid over, and a renaming the edit that was built on it.
 			got = slices.DeleteFunc(got, func(line string) bool {
-				return !slices.Contains(want, line) && retired == "base" && strings.Contains(line, `"now":"mirror.example/`) && overlaysMirror.MatchString(c.reencode(both))
+				isMirror := strings.Contains(line, `"now":"mirror.example/`) && mirrorOf(other[retired]).MatchString(c.reencode(both))
+				isRenaming := retired == "overlay" && strings.HasPrefix(line, `"setting":"images"`) && !strings.Contains(line, `"pin":`) &&
+					strings.Contains(c.reencode(both), `"under":[{"policy":"base"`)
+				return !slices.Contains(want, line) && (isMirror || isRenaming)
 			})
 			c.same("the edits left without "+retired, strings.Join(want, "\n"), strings.Join(got, "\n"))
 		}

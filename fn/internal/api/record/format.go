@@ -49,6 +49,7 @@ type line struct {
 	Update config.UpdatePolicy `json:"update,omitempty"`
 	Mirror *Mirror             `json:"mirror,omitempty"`
 	Pins   []ChartPin          `json:"pins,omitempty"`
+	Renaming
 	// Sum is the line's checksum. A line without one is not checked.
 	Sum string `json:"sum,omitempty"`
 
@@ -146,10 +147,22 @@ func (l *line) read(text string) (err error) {
 	if m := l.Mirror; m != nil && (m.Owner == "" || !isName(m.Was)) {
 		return errors.New("its mirror is not a policy and a repository")
 	}
+	if !l.Renaming.isValid() {
+		return errors.New("its source or one of its layers is not an image")
+	}
 	if l.value = valueOf(l.Now); l.value == nil || !suits(l.value, l.Setting) {
 		return errors.New("its new value does not suit its setting")
 	}
 	return nil
+}
+
+func (r Renaming) isValid() bool {
+	for _, layer := range r.Under {
+		if _, err := imageref.Parse(layer.Image); err != nil || layer.Owner == "" {
+			return false
+		}
+	}
+	return r.Source == "" || isName(r.Source)
 }
 
 // suits reports whether a value is of a setting's type. A pull secret can be a map or a name.

@@ -44,8 +44,9 @@ type Edit struct {
 	// app:1@sha256:a to app:2@sha256:a. It holds that digest, which Undo removes from Value
 	// because it belongs to the old image.
 	Stale string
-	// Mirror is set where another policy's pullFrom has renamed Value since.
+	// Mirror is set where another policy's pullFrom has renamed Value.
 	Mirror *Mirror
+	Renaming
 	// Pins are the digests in Value, if that is a post-renderer.
 	Pins []ChartPin
 }
@@ -55,6 +56,20 @@ type Mirror struct {
 	Owner string `json:"policy"`
 	// Was is the image's name as the other policy wrote it.
 	Was string `json:"was"`
+}
+
+// Renaming is what a later policy has to know of an image's edit, to start from its name and tag.
+type Renaming struct {
+	// Source is the name before any pullFrom, where neither the pin nor the value shows it.
+	Source string `json:"source,omitempty"`
+	// Under lists the policies that renamed the image before the edit's owner ran, in their order.
+	Under []Layer `json:"under,omitempty"`
+}
+
+// Layer is an image as the newName, newTag or digest of one policy left it.
+type Layer struct {
+	Owner string `json:"policy"`
+	Image string `json:"image"`
 }
 
 // Pin is what a digest was looked up for.

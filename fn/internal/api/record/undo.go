@@ -206,6 +206,10 @@ func (u *undoing) locate(i int, reach reach, retagged bool) {
 			if digest := imageref.Split(word.Text).Digest; (retagged || l.replaced) && digest != imageref.Split(was).Digest {
 				e.Stale = digest
 			}
+			// What other policies made of the old image says nothing about a new one.
+			if !retagged && !l.replaced {
+				e.Renaming = l.Renaming
+			}
 			candidates = append(candidates, e)
 		}
 	}

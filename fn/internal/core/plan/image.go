@@ -16,8 +16,8 @@ type Image struct {
 	Site *site.Image
 	// Rule is the first image rule that matched, or nil.
 	Rule *config.ImageRule
-	// Authored is the reference as found, and Target as the rule renames it. The
-	// digest of Target is the rule's or the author's, until Resolved is called.
+	// Authored is the reference as found, and Target as earlier policies and the rule rename
+	// it. The digest of Target is a rule's or the author's, until Resolved is called.
 	Authored, Target imageref.Ref
 	// Pin is what has to be looked up. It is zero if nothing has to.
 	Pin    record.Pin
@@ -40,6 +40,8 @@ type Image struct {
 	Failed bool
 
 	workload *workload
+	// under holds the renamings of earlier policies, which this one builds on.
+	under    []record.Layer
 	withheld bool
 	// followsPin says that another policy owns the pin, and only its digest may change.
 	followsPin bool
@@ -129,15 +131,20 @@ func (w *workload) ruleFor(image string, c *site.Container) (rule *config.ImageR
 
 func (w *workload) planImage(found *site.Image, ref imageref.Ref, rule *config.ImageRule) *Image {
 	planner := w.plan.planner
-	image := &Image{Site: found, Rule: rule, Authored: ref, Target: renamed(ref, rule), workload: w}
+	image := &Image{Site: found, Rule: rule, Authored: ref, workload: w}
 	prior, edited := image.prior()
 	if edited && planner.policy.ImpliesPin() && !w.plan.owns(prior) {
 		image.followPin(prior)
 		return image
 	}
+	if edited {
+		image.buildOn(prior)
+	}
+	ref, rule = image.start(), image.Rule
+	image.Target = renamed(ref, rule)
 	pulled := planner.policy.Spec.Registries.PullFrom(image.Target)
 	if planner.policy.Spec.Verify != nil {
-		image.Verify = planner.verifiers(ref, image.Source(), pulled, image.Written())
+		image.Verify = planner.verifiers(image.Authored, ref, image.Source(), pulled, image.Written())
 	}
 
 	found.WithholdPinOf(image.Target.Tag)
@@ -152,7 +159,9 @@ func (w *workload) planImage(found *site.Image, ref imageref.Ref, rule *config.I
 		}
 		return image
 	}
-	adopts := rule.Pins() && rule.Adopt && ref.Tag != "" && image.Target.Digest != "" && found.Withheld == ""
+	// A digest that an earlier policy's rule gives is meant to stay, and is not the author's.
+	keepsAuthors := ref.Tag != "" && image.Target.Digest != "" && image.Target.Digest == image.Authored.Digest
+	adopts := rule.Pins() && rule.Adopt && keepsAuthors && found.Withheld == ""
 	if !needsDigest {
 		if image.confirmed = edited && IsConfirmation(prior) && rule.Pins(); !adopts {
 			return image

@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"strings"
-
 	"berth.fn/berth/fn/internal/api/config"
 	"berth.fn/berth/fn/internal/api/record"
 	"berth.fn/berth/fn/internal/oci/imageref"
@@ -26,27 +24,6 @@ func (i *Image) Source() imageref.Ref {
 	}
 	source.Digest = i.Written().Digest
 	return source
-}
-
-// sourceOf returns the name and tag of another policy's edit, before any pullFrom.
-func sourceOf(e record.Edit) imageref.Ref {
-	if e.Pin.Image != "" {
-		return imageref.Split(e.Pin.Image)
-	}
-	ref := unmirrored(e)
-	if authored := imageref.Split(e.Word.Text); ref.Mirrors(authored) {
-		ref.Name = authored.Name
-	}
-	return ref
-}
-
-// unmirrored returns the image as the owner of an edit wrote it.
-func unmirrored(e record.Edit) imageref.Ref {
-	ref := imageref.Split(e.Value.Text())
-	if e.Mirror != nil {
-		ref.Name = e.Mirror.Was
-	}
-	return ref
 }
 
 // field returns an edit of the image that writes nothing.
@@ -97,18 +74,29 @@ func (i *Image) edit() (record.Edit, bool) {
 		e.Authored = i.Authored.String()
 	}
 	switch {
+	case i.withheld && i.under != nil:
+		return restored(e, i.under), true
 	case i.withheld:
 		return e, true
 	case i.Pin.Image != "" && ref.Digest == "":
-		ref, e.Pin, e.Update = i.Authored, record.Pin{}, "" // The look-up failed, and the rule allows that.
+		ref, e.Pin, e.Update = i.start(), record.Pin{}, "" // The look-up failed, and the rule allows that.
 	case ref.Digest != "" && i.Site.DropsTag(i.Rule, ref.Digest):
 		ref.Tag = ""
 	}
-	if ref = plan.planner.policy.Spec.Registries.PullFrom(ref); ref != i.Authored || i.confirmed {
-		e.Value = yamledit.String(ref.String())
+	source := ref
+	ref, e.Mirror = i.pulledAs(source)
+	if e.Mirror != nil && source == i.Authored && !i.confirmed {
+		// The mirror is all that there is to the edit, so the edit is the other policy's.
+		return record.Edit{Owner: e.Mirror.Owner, Setting: e.Setting, At: e.At, Word: e.Word, Value: yamledit.String(ref.String())}, true
+	}
+	if ref != i.Authored || i.confirmed {
+		e.Value, e.Under = yamledit.String(ref.String()), i.under
 	}
 	if i.Adopted != "" && ref.Digest == i.Adopted && (i.held || ref == i.Authored) {
 		e.Pin, e.Update = record.Pin{}, "" // The next run knows by this that the digest is to stay.
+	}
+	if e.Value != nil && !i.lacksOnlySource(e) {
+		e = withSource(e, source)
 	}
 	return e, e.Value != nil || i.Rule != nil
 }
@@ -125,59 +113,6 @@ func (i *Image) moved(e record.Edit) record.Edit {
 		}
 	}
 	return e
-}
-
-// mirrored applies this policy's pullFrom to another policy's edit. pullFrom applies to all
-// images, so it renames the edit without taking it over, which would lose the other policy's
-// pin.
-func (i *Image) mirrored(e record.Edit) record.Edit {
-	plan := i.workload.plan
-	e = plan.withoutMirror(e)
-	theirs := unmirrored(e)
-	for _, from := range []imageref.Ref{sourceOf(e), theirs} {
-		to := plan.planner.policy.Spec.Registries.PullFrom(from)
-		if to.Name == from.Name || i.Site.Withheld != "" {
-			continue
-		}
-		if e.Mirror = nil; plan.owner() != "" && to.Name != theirs.Name {
-			e.Mirror = &record.Mirror{Owner: plan.owner(), Was: theirs.Name}
-		}
-		theirs.Name = to.Name
-		e.Value = yamledit.String(theirs.String())
-		break
-	}
-	return e
-}
-
-// withoutMirror takes this policy's earlier pullFrom off another's edit.
-func (p *Plan) withoutMirror(e record.Edit) record.Edit {
-	if policy := p.planner.policy; e.Mirror != nil && e.Mirror.Owner == policy.Name() && !policy.IsShortForm() {
-		e.Value, e.Mirror = yamledit.String(unmirrored(e).String()), nil
-	}
-	return e
-}
-
-// leftToOthers returns what remains of an earlier edit once this policy has undone its part.
-// Of its own edit that is another policy's pullFrom, which then applies to the authored image.
-func (p *Plan) leftToOthers(e record.Edit) (record.Edit, bool) {
-	if !p.owns(e) {
-		return e, true
-	}
-	if e.Mirror == nil {
-		return e, false
-	}
-	// The mirror was chosen for the image as this policy renamed it. It serves the authored
-	// image too if that is on the same host.
-	ref := imageref.Split(e.Word.Text)
-	host, path := ref.Location()
-	for _, renamed := range []imageref.Ref{sourceOf(e), unmirrored(e)} {
-		renamedHost, renamedPath := renamed.Location()
-		if mirror, ok := strings.CutSuffix(imageref.Split(e.Value.Text()).Name, "/"+renamedPath); ok && renamedHost == host {
-			ref.Name = mirror + "/" + path
-			return record.Edit{Owner: e.Mirror.Owner, Setting: e.Setting, At: e.At, Word: e.Word, Value: yamledit.String(ref.String())}, true
-		}
-	}
-	return e, false
 }
 
 // losesLatest returns the edit that takes the tag latest off the image, if one does.
