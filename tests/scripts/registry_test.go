@@ -9,6 +9,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/crane"
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"berth.fn/berth/tests/harness"
@@ -122,6 +124,12 @@ func push(ts *testscript.TestScript, args []string) {
 	for platform, digest := range manifests {
 		ts.Setenv(args[0]+"_"+strings.Split(platform, "/")[1], digest)
 	}
+}
+
+// alias gives an image a further tag.
+func alias(ts *testscript.TestScript, args []string) {
+	registryOf(ts, args[0])
+	ts.Check(crane.Tag(args[0], args[1], crane.WithAuth(authn.Anonymous)))
 }
 
 func deleteImage(ts *testscript.TestScript, args []string) {

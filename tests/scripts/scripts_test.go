@@ -37,6 +37,7 @@ var commands = map[string]struct {
 	"signal":   {"HUP|TERM|KILL", 1, signal},
 
 	"push":     {"VARIABLE IMAGE BUILD [PLATFORM...]", 3, push},
+	"alias":    {"IMAGE TAG", 2, alias},
 	"delete":   {"IMAGE", 1, deleteImage},
 	"sign":     {"tag|bundle KEY|EMAIL IMAGE", 3, sign},
 	"requests": {"HOST [head|get|all=COUNT...]", 1, requests},

@@ -50,6 +50,8 @@ func (e *Engine) Audit(out Outcome, deployed []*resource.Resource, cause Cause) 
 			}
 			switch {
 			case known:
+			case slices.Contains(out.copies, planned.Site.Text):
+				results.Errorf(report.OutOfDate, image.Place, "%q is deployed with the digest of another tag: remove the digest from the manifest", image.Image)
 			case planned.Verify != nil && !digests[planned.Authored.Digest]:
 				results.Errorf(report.Unverified, image.Place, "%q must be signed (spec.verify[%d]), but is deployed without that check: %s", image.Image, planned.Verify[0], why)
 			case lacksPin(planned):

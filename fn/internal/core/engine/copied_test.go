@@ -59,10 +59,10 @@ func TestAuthorsDigestOfAnotherTagStays(t *testing.T) {
 	run(engine.Job{Items: append(pinned, podRunning(t, "r.example/app:1-alias@"+digest)), Mode: config.Check})
 }
 
-func TestCopyAmongUnrenderedFilesIsReported(t *testing.T) {
+func TestCopyAmongUnrenderedFilesIsCorrected(t *testing.T) {
 	e := newEngine(t, "")
 	out := e.Run(t.Context(), e.NewJob(append(deployments(t, "app"), podRunning(t, "r.example/app:2@"+digestOf("r.example/app:1")))))
-	if len(out.Results) != 1 || out.Results[0].Reason != report.OutOfDate {
-		t.Errorf("got %q", out.Results.Lines())
+	if out.Results.Failed() || !strings.Contains(out.Items[1].Get("spec").JSON(), "app:2@"+digestOf("r.example/app:2")) {
+		t.Errorf("got %s, %q", out.Items[1].JSON(), out.Results.Lines())
 	}
 }

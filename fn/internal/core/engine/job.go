@@ -85,6 +85,8 @@ func (j *Job) remedy() string {
 	return cmp.Or(j.Remedy, "render it with berth (under kustomize, check that the function was allowed to run)")
 }
 
+func (j *Job) lockRemedy() string { return cmp.Or(j.Remedy, "run `berth lock`") }
+
 // updates reports whether pins follow their tags.
 func (j *Job) updates() bool { return j.Mode == config.Update }
 

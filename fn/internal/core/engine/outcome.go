@@ -40,6 +40,8 @@ type Outcome struct {
 	usage []plan.Usage
 	// crds are those that the run had, for Audit. A build drops the ones that are local config.
 	crds *crd.Set
+	// copies are the references, as authored, that had the digest of another tag.
+	copies []string
 	// releases are the HelmReleases whose charts were rendered.
 	releases []*object
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"berth.fn/berth/fn/internal/api/config"
 	"berth.fn/berth/fn/internal/api/lock"
@@ -31,8 +32,22 @@ func (p *pin) everyRun() bool { return p.Update == config.EveryRun }
 // resolve gives each image that needs one a digest, or a result that says why not.
 func (r *run) resolve(ctx context.Context) []*pin {
 	authored := r.authoredDigests()
-	r.repinCopies(ctx, authored)
 	pins := r.pins()
+	r.resolvePins(ctx, pins)
+
+	// Only now is it known which tag has which digest. An image that is corrected may have had
+	// a pin already, if its digest was adopted.
+	corrected := r.correctCopies(ctx, authored, pins)
+	if corrected == nil {
+		return pins
+	}
+	r.resolvePins(ctx, corrected)
+	pins = slices.DeleteFunc(pins, func(p *pin) bool { return p.WasCopy() })
+	return append(pins, corrected...)
+}
+
+func (r *run) resolvePins(ctx context.Context, pins []*pin) {
+	r.recall(pins)
 	moving := r.moving(pins)
 	r.checkRetagged(pins, moving)
 
@@ -64,8 +79,6 @@ func (r *run) resolve(ctx context.Context) []*pin {
 			p.Resolved(answer.Digest)
 		}
 	}
-	r.confirmAuthored(authored, pins)
-	return pins
 }
 
 func (r *run) tagLookup(image *plan.Image) Lookup {
@@ -82,17 +95,26 @@ func lockKey(image *plan.Image) lock.Key {
 	return key
 }
 
-// pins collects the images that need a digest, with what is known of each.
+func newPin(image *plan.Image, owner *plan.Plan) *pin {
+	return &pin{Image: image, results: &owner.Results, key: lockKey(image)}
+}
+
+// pins collects the images that need a digest.
 func (r *run) pins() []*pin {
 	var pins []*pin
-	earlier := map[lock.Key]string{}
 	for owner, image := range r.images {
-		if image.Pin.Image == "" || image.Failed {
-			continue
+		if image.Pin.Image != "" && !image.Failed {
+			pins = append(pins, newPin(image, owner))
 		}
-		p := &pin{Image: image, results: &owner.Results, key: lockKey(image)}
-		earlier[p.key] = cmp.Or(earlier[p.key], image.Earlier)
-		pins = append(pins, p)
+	}
+	return pins
+}
+
+// recall finds the digest that each pin had before this run.
+func (r *run) recall(pins []*pin) {
+	earlier := map[lock.Key]string{}
+	for _, p := range pins {
+		earlier[p.key] = cmp.Or(earlier[p.key], p.Earlier)
 	}
 	for _, p := range pins {
 		// A new workload gets the digest that the others on its tag have. Those each
@@ -114,12 +136,11 @@ func (r *run) pins() []*pin {
 			p.Hold()
 		}
 	}
-	return pins
 }
 
 // checkRetagged finds the lock's entries that hold the digest of another tag. That
 // happens when somebody replaces app:1 with app:2 in all files, the lock included.
-// Such an entry is added to moving if it can be looked up again, and else reported.
+// Such an entry is added to moving if it can be looked up again, and else is an error.
 func (r *run) checkRetagged(pins []*pin, moving map[lock.Key]bool) {
 	for _, p := range pins {
 		switch {
@@ -127,7 +148,7 @@ func (r *run) checkRetagged(pins []*pin, moving map[lock.Key]bool) {
 		case r.lockGrows() && !r.Offline:
 			moving[p.key] = true
 		default:
-			p.results.Warnf(report.OutOfDate, p.Place(),
+			p.results.Errorf(report.OutOfDate, p.Place(),
 				"the lock gives %s the digest that this field had before its image was changed: run `berth render -w` to look it up again", p.Pin.Image)
 		}
 	}
@@ -171,7 +192,7 @@ func (r *run) settle(p *pin, moves bool) bool {
 const neverLocked = "is never locked, because its update is everyRun, and the run is offline: allow the network, or use update: manual and `berth lock`"
 
 func (r *run) notInLock() string {
-	return "is not in the lock " + r.Lock.Resource.Name + ": " + cmp.Or(r.Remedy, "run `berth lock`")
+	return "is not in the lock " + r.Lock.Resource.Name + ": " + r.lockRemedy()
 }
 
 // failOrWarn reports that a pin gets no new digest, as its rule's onError says.

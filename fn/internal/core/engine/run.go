@@ -26,6 +26,7 @@ type run struct {
 // since the items may be only some of what the policy is for: see Conclude.
 func (e *Engine) Run(ctx context.Context, job Job) Outcome {
 	r := &run{Engine: e, Job: job, objects: objectsOf(job.Items), out: Outcome{LockChanges: lock.NewChanges()}}
+	r.out.Named = make([]bool, len(job.Only))
 	if r.canUpdate() {
 		r.plan(ctx)
 		r.consultRegistries(ctx)

@@ -32,7 +32,6 @@ func (r *run) moving(pins []*pin) map[lock.Key]bool {
 	if !r.updates() {
 		return moving
 	}
-	r.out.Named = make([]bool, len(r.Only))
 	for _, p := range pins {
 		switch {
 		case p.everyRun():

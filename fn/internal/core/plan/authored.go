@@ -21,11 +21,14 @@ func (i *Image) WithoutDigest(name string) *Image {
 	ref := imageref.Ref{Name: name, Tag: i.Authored.Tag}
 	rule, _ := i.workload.ruleFor(ref.String(), i.Site.Container)
 	if bare := i.workload.planImage(i.Site, ref, rule); bare.Pin.Image != "" {
-		bare.reauthored = true
+		bare.reauthored, bare.Movable = true, true
 		return bare
 	}
 	return nil
 }
+
+// WasCopy reports whether the plan comes from WithoutDigest.
+func (i *Image) WasCopy() bool { return i.reauthored }
 
 // Confirm has the record say that the image's digest is the author's. Without that, a later run
 // could take it for a copy of berth's pin of another tag.

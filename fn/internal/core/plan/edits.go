@@ -74,7 +74,7 @@ func compareBy[T any](key func(T) int) func(a, b T) int {
 }
 
 // MovedPins replaces Edits for berth update. It returns the earlier edits, with nothing
-// changed but the digests of movable pins, and the confirmations that those call for.
+// changed but the digests of movable pins and of copies, and the confirmations that those call for.
 func (p *Plan) MovedPins() []record.Edit {
 	edits := record.Set{Edits: slices.Clone(p.prior.Edits)}
 	for _, image := range p.Images {
@@ -82,6 +82,9 @@ func (p *Plan) MovedPins() []record.Edit {
 		switch e := edits.Find(image.field()); {
 		case e != nil && moves:
 			*e = image.moved(*e)
+		case e == nil && image.reauthored && !image.Failed:
+			corrected, _ := image.edit()
+			edits.Edits = append(edits.Edits, corrected)
 		case e == nil && (image.confirmed || moves && image.Target.Digest != image.Adopted):
 			first := image.field()
 			first.Owner, first.Value = p.owner(), yamledit.String(first.Word.Text)

@@ -25,10 +25,13 @@ func topOf(authored imageref.Ref, layers []record.Layer) imageref.Ref {
 
 // buildOn makes the image start from what the policies before this one left in an edit.
 func (i *Image) buildOn(prior record.Edit) {
-	layers := layersOf(prior)
-	// The layers after this policy's own are those of policies that will run again after it.
-	if own := slices.IndexFunc(layers, i.workload.plan.ownsLayer); own >= 0 {
-		layers = layers[:own]
+	plan, layers := i.workload.plan, layersOf(prior)
+	// The layers from this policy's own on are left over from the last run of a pipeline.
+	isLeftOver := func(layer record.Layer) bool {
+		return plan.ownsLayer(layer) || slices.Contains(plan.planner.laterPolicies(), layer.Owner)
+	}
+	if first := slices.IndexFunc(layers, isLeftOver); first >= 0 {
+		layers = layers[:first]
 	}
 	if len(layers) == 0 {
 		return

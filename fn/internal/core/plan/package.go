@@ -26,8 +26,10 @@ type Package struct {
 	byName     func() map[[2]string][]*resource.Resource
 	patchFiles map[string]bool
 	streams    func() site.ImageStreams
-	variables  sync.Map // from a variable's name to whether any container sets it
-	valid      sync.Map // the images known to be valid
+	// laterPolicies returns the names of the policies that are known to run after this one.
+	laterPolicies func() []string
+	variables     sync.Map // from a variable's name to whether any container sets it
+	valid         sync.Map // the images known to be valid
 }
 
 // Outside leads to what a resource refers to and the items lack. Its functions may be nil.
@@ -52,7 +54,8 @@ func (p *Planner) Package(items []*resource.Resource, otherCRDs *crd.Set) *Packa
 	})
 	streams := sync.OnceValue(func() site.ImageStreams { return site.FindImageStreams(items) })
 	finder := p.finder.WithCRDs(crd.NewSet(func() []*resource.Resource { return items }, otherCRDs))
-	return &Package{Planner: p, finder: finder, items: items, byName: byName, streams: streams, patchFiles: patchFiles(items)}
+	later := sync.OnceValue(func() []string { return policiesAfter(p.policy.Documents()[0], items) })
+	return &Package{Planner: p, finder: finder, items: items, byName: byName, streams: streams, patchFiles: patchFiles(items), laterPolicies: later}
 }
 
 // parse is imageref.Parse with a cache, since validation is slow and images repeat.

@@ -57,7 +57,7 @@ func (w *workload) requireNoSignature(at *fieldpath.Path, c *site.Container, ima
 
 // Functions notes each image in a Kptfile's pipeline that has no digest. Other resources have none.
 func Functions(r *resource.Resource) (results report.Results) {
-	if r.Group != "kpt.dev" || r.Kind != "Kptfile" {
+	if !isKptfile(r) {
 		return nil
 	}
 	pipeline := fieldpath.Root(r.Node).Key("pipeline")
