@@ -41,6 +41,7 @@ func (r *run) authoredDigests() []authoredDigest {
 				rewritten := slices.ContainsFunc(o.record.Missing, func(m record.Missing) bool { return m.Path == image.Site.At.String() })
 				image.Reinstated = rewritten && image.Adopted != ""
 				images = append(images, authoredDigest{Image: image, object: o, rewritten: rewritten})
+				r.out.Pairs = append(r.out.Pairs, image.Authored)
 			}
 		}
 	}

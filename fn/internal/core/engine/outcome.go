@@ -9,6 +9,7 @@ import (
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/core/crd"
 	"berth.fn/berth/fn/internal/core/plan"
+	"berth.fn/berth/fn/internal/oci/imageref"
 	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
@@ -30,6 +31,8 @@ type Outcome struct {
 	ChartMoves []ChartMove
 	Counts     Counts
 	Images     []Image
+	// Pairs are the tags and digests that authors have written, and no record accounts for.
+	Pairs []imageref.Ref
 	// Named says for each pattern of an update's Only whether it matched a pin.
 	Named []bool
 	// Unfinished says that a registry was too slow or out of reach, so that

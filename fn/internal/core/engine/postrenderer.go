@@ -120,6 +120,10 @@ func (rel *release) deliver(want func(*object) *yamledit.Node) *yamledit.Node {
 				part.plan.Results.Errorf(report.Unverified, image.Place(),
 					"%q must be signed (spec.verify[%d]), but the digest that was checked is withheld: give it in the chart's values", image.Site.Text, image.Verify[0])
 			}
+			if image.WasCopy() {
+				part.plan.Results.Errorf(report.OutOfDate, image.Place(),
+					"%q has the digest of another tag, and the right one is withheld: correct it in the chart's values", image.Site.Text)
+			}
 			image.Failed, image.Earlier = true, ""
 		}
 	}

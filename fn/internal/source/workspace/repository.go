@@ -42,7 +42,11 @@ func (w *Workspace) runRepository(ctx context.Context) {
 	for _, u := range w.units {
 		w.noteChanges(u)
 	}
-	if w.updateLocks(); w.task.Prune {
+	w.updateLocks()
+	if w.task.CanSaveLock {
+		w.lockCopies(ctx)
+	}
+	if w.task.Prune {
 		w.pruneRepository()
 	}
 	if w.task.CanSaveLock && !w.task.onlyLocks() {

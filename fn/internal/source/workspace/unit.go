@@ -101,12 +101,17 @@ func (w *Workspace) active() []*unit {
 
 // run does a job on one of a unit's inputs, with the given lock.
 func (w *Workspace) run(ctx context.Context, u *unit, in *input, job engine.Job, l *lock.Lock) {
-	job.CRDs = w.crdsFor(u)
-	job.Repository = w.surroundings(u, in.deployment)
-	in.out = u.engine.Run(ctx, w.complete(job, u.engine, in.items, l))
+	in.out = u.engine.Run(ctx, w.jobOn(u, in, job, l))
 	if !u.onlyLayers() {
 		in.update(in.out.Items)
 	}
+}
+
+// jobOn returns a job for one of a unit's inputs.
+func (w *Workspace) jobOn(u *unit, in *input, job engine.Job, l *lock.Lock) engine.Job {
+	job.CRDs = w.crdsFor(u)
+	job.Repository = w.surroundings(u, in.deployment)
+	return w.complete(job, u.engine, in.items, l)
 }
 
 // complete fills in the fields of a job that differ from run to run.
