@@ -20,7 +20,8 @@ func (r *run) edit(o *object) {
 	if r.onlyChecks() {
 		o.plan.KeepLayers(next.Edits)
 	}
-	o.results = slices.Concat(o.results, o.plan.Results, r.refused(o, next.Edits))
+	next.Edits = r.protect(o, next.Edits)
+	o.results = append(o.results, o.plan.Results...)
 	for _, e := range o.record.Edits {
 		if e.Stale != "" && r.Scope != Everything {
 			o.results.Warnf(report.OutOfDate, o.place(e), "%q still has the digest of the image that stood here before: run `berth render -w`", e.Value.Text())
@@ -50,17 +51,6 @@ func (r *run) apply(o *object, next record.Record) {
 		o.output = output
 		o.reportUndone(next.Edits)
 	}
-}
-
-// refused warns of the changes that a cluster would refuse. A render does so again for its
-// edits that are there already, so that a second run has the same results as the first.
-func (r *run) refused(o *object, next []record.Edit) report.Results {
-	results := r.planner.Refused(o.current, o.record, next)
-	if results != nil || r.Scope == PinsOnly || len(o.record.Edits) == 0 {
-		return results
-	}
-	own := slices.DeleteFunc(slices.Clone(next), func(e record.Edit) bool { return e.Owner != r.policy.Name() })
-	return r.planner.Refused(o.current, record.Record{Authored: o.record.Authored}, own)
 }
 
 func same(a, b record.Edit) bool { return a.SameField(b) && yamledit.Equal(a.Value, b.Value) }

@@ -9,6 +9,7 @@ import (
 	"berth.fn/berth/fn/internal/core/crd"
 	"berth.fn/berth/fn/internal/oci/imageref"
 	"berth.fn/berth/fn/internal/yaml/resource"
+	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
 // Job says what one run is to do.
@@ -43,6 +44,13 @@ type Job struct {
 	// that is neither among the items nor in the Repository. It is called, perhaps from several
 	// goroutines, only for a pod whose list berth starts. The namespace is the resource's own.
 	AccountSecrets func(namespace, name string) []string
+
+	// Stored, if not nil, says that a deployer applies the outcome over what is stored at present,
+	// so that a change which a cluster would refuse is withheld. It returns an item with the edits
+	// that a generated file has for it, or nil if it has none but those in its record.
+	Stored func(item *resource.Resource) *yamledit.Node
+	// Forced says that the deployer recreates an item whose change a cluster refuses.
+	Forced bool
 
 	// Remedy is what to do about a resource that is out of date, or an image that the lock
 	// lacks. By default it is to render the one, and to lock the other.

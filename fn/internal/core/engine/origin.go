@@ -125,5 +125,3 @@ func (r *run) lockPair(tagged imageref.Ref, digest string) {
 		r.out.LockChanges.Pins[key] = cmp.Or(r.Lock.Digest(key), digest)
 	}
 }
-
-func (r *run) lockedDigest(image *plan.Image) string { return r.Lock.Digest(lockKey(image)) }

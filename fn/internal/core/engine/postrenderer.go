@@ -70,8 +70,7 @@ func (r *run) wanted(o *object) *yamledit.Node {
 			image.Resolved(image.Earlier)
 		}
 	}
-	edited := record.Record{Authored: o.current.Node, Edits: o.plan.Edits()}
-	o.plan.Results = append(o.plan.Results, r.planner.Refused(o.current, o.record, edited.Edits)...)
+	edited := record.Record{Authored: o.current.Node, Edits: r.protect(o, o.plan.Edits())}
 	for i := range edited.Edits {
 		edited.Edits[i].Owner = ""
 	}

@@ -92,7 +92,20 @@ func lockKey(image *plan.Image) lock.Key {
 	if image.Update != config.Scheduled {
 		key.Update = image.Update
 	}
+	if image.Fixed {
+		key.Update = config.Manual
+	}
 	return key
+}
+
+// lockedDigest returns the lock's digest for an image, or "". A fixed pin that has no entry of its
+// own yet starts from the scheduled one.
+func (r *run) lockedDigest(image *plan.Image) string {
+	key := lockKey(image)
+	if image.Fixed {
+		return cmp.Or(r.Lock.Digest(key), r.Lock.Digest(key.Sibling()))
+	}
+	return r.Lock.Digest(key)
 }
 
 func newPin(image *plan.Image, owner *plan.Plan) *pin {
@@ -125,6 +138,9 @@ func (r *run) recall(pins []*pin) {
 		if r.Lock != nil {
 			p.known = cmp.Or(r.Lock.Digest(p.key), earlier[p.key])
 		}
+		if p.Fixed && r.Lock.Digest(p.key) == "" {
+			p.known = cmp.Or(p.Earlier, p.known, r.lockedDigest(p.Image), earlier[p.key.Sibling()])
+		}
 		// A change between scheduled and manual is no reason for a pin to move.
 		if _, used := earlier[p.key.Sibling()]; p.known == "" && !used {
 			p.known = r.Lock.Digest(p.key.Sibling())
@@ -144,7 +160,7 @@ func (r *run) recall(pins []*pin) {
 func (r *run) checkRetagged(pins []*pin, moving map[lock.Key]bool) {
 	for _, p := range pins {
 		switch {
-		case p.Stale == "" || p.Stale != r.Lock.Digest(p.key):
+		case p.Stale == "" || p.Stale != r.lockedDigest(p.Image):
 		case r.lockGrows() && !r.Offline:
 			moving[p.key] = true
 		default:
@@ -163,7 +179,7 @@ func (r *run) settle(p *pin, moves bool) bool {
 		p.failOrWarn(report.NotLocked, neverLocked) // Every build would fail so.
 	case p.everyRun() && r.Scope != Everything, r.Scope == PinsOnly && !lockable && !p.Movable:
 		p.Failed, p.Verify = true, nil // This run has nowhere to put a digest.
-	case lockable && r.lockBinds() && r.Lock.Digest(p.key) == "" && p.Adopted == "":
+	case lockable && r.lockBinds() && r.lockedDigest(p.Image) == "" && p.Adopted == "":
 		// onError: warn excuses an image that cannot be looked up, since no lock could
 		// hold it. Only a look-up tells whether this is such an image.
 		if p.known, p.missing = "", true; p.Rule.Tolerant() && !r.Offline {

@@ -58,6 +58,7 @@ func (r *run) plan(ctx context.Context) {
 
 	r.pkg = r.planner.Package(authored, r.CRDs)
 	r.pkg.Outside = r.outside()
+	r.pkg.Stored, r.pkg.Forced = r.storedVersions(authored), r.Forced
 	inParallel(r.objects, func(i int, o *object) {
 		if o.record.Authored != nil && o.release == nil {
 			o.plan = r.pkg.Plan(authored[i], o.record.Edits)

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"berth.fn/berth/fn/internal/api/config"
 	"berth.fn/berth/fn/internal/api/lock"
+	"berth.fn/berth/fn/internal/api/record"
 	"berth.fn/berth/fn/internal/api/report"
 )
 
@@ -35,12 +35,12 @@ func (r *run) moving(pins []*pin) map[lock.Key]bool {
 	for _, p := range pins {
 		switch {
 		case p.everyRun():
-		case r.isNamed(p), r.Only == nil && p.Update == config.Scheduled:
+		case r.isNamed(p), r.Only == nil && p.key.Update == "":
 			moving[p.key] = true
 		case r.From != nil && p.known == "":
 			moving[p.key] = true // The other lock is the only source for a new pin.
 		case r.Only == nil && r.promoted(p.key) != "" && r.promoted(p.key) != p.known:
-			p.results.Warnf(report.OutOfDate, p.Place(), "%s differs in the other lock, but is a manual pin: name it with --image to move it", p.Pin.Image)
+			p.results.Warnf(report.OutOfDate, p.Place(), "%s differs in the other lock, but does not move on schedule: name it with --image to move it", p.Pin.Image)
 		}
 	}
 	return moving
@@ -66,6 +66,16 @@ func (r *run) promoted(key lock.Key) string {
 	return r.From.DigestOfTag(key)
 }
 
+// hasFixedPin reports whether the run itself needs a manual entry for a tag that is on schedule.
+func (r *run) hasFixedPin(of record.Pin) bool {
+	for _, image := range r.images {
+		if image.Fixed && image.Pin == of {
+			return true
+		}
+	}
+	return false
+}
+
 // promote gives a pin its digest from the job's From.
 func (r *run) promote(p *pin) {
 	elsewhere := ""
@@ -75,7 +85,7 @@ func (r *run) promote(p *pin) {
 	switch digest := r.promoted(p.key); {
 	case digest != "":
 		p.Resolved(digest)
-		if other := r.From.Digest(p.key.Sibling()); other != "" && other != digest {
+		if other := r.From.Digest(p.key.Sibling()); other != "" && other != digest && !r.hasFixedPin(p.Pin) {
 			p.results.Warnf(report.Conflict, p.Place(),
 				"the other lock has a scheduled and a manual pin of %s, and this takes the %s one: if that is no longer in use there, run `berth lock --prune` there first", p.Pin.Image, p.Update)
 		}

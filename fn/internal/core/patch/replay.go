@@ -8,6 +8,7 @@ import (
 
 	"berth.fn/berth/fn/internal/oci/imageref"
 	"berth.fn/berth/fn/internal/yaml/fieldpath"
+	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
@@ -23,6 +24,16 @@ func Replay(transformers []*yamledit.Node, c Change) *yamledit.Node {
 		}
 	}
 	return root
+}
+
+// ReplayPostRenderer is Replay for a post-renderer that is made of Images, and Patches or Merges.
+func ReplayPostRenderer(postRenderer *yamledit.Node, r *resource.Resource) *yamledit.Node {
+	entries := postRenderer.Get("kustomize")
+	transformers := slices.Clone(entries.Get("patches").Items())
+	for _, entry := range entries.Get("images").Items() {
+		transformers = append(transformers, yamledit.Map().With("imageTag", entry))
+	}
+	return Replay(transformers, Change{Resource: r})
 }
 
 // Pins reports whether a post-renderer, made of Images and Patches, gives a reference a digest.
@@ -72,6 +83,9 @@ func replayPatch(text string, root *yamledit.Node) *yamledit.Node {
 	if err != nil || len(stream.Docs()) == 0 {
 		return root
 	}
+	if body := stream.Docs()[0]; body.Kind() == yamledit.Mapping {
+		return merged(root, body.With("metadata", body.Get("metadata").With("name", nil)))
+	}
 	failed := map[string]bool{}
 	for _, step := range stream.Docs()[0].Items() {
 		path, from, value := step.Get("path").Text(), step.Get("from").Text(), step.Get("value")
@@ -90,6 +104,17 @@ func replayPatch(text string, root *yamledit.Node) *yamledit.Node {
 		}
 	}
 	return root
+}
+
+// merged applies one of Merges, which write each list whole.
+func merged(n, body *yamledit.Node) *yamledit.Node {
+	if body.Kind() != yamledit.Mapping {
+		return body
+	}
+	for key, value := range body.Fields() {
+		n = n.With(key, merged(n.Get(key), value))
+	}
+	return n
 }
 
 var pointerUnescaper = strings.NewReplacer("~1", "/", "~0", "~")

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"berth.fn/berth/fn/internal/api/report"
+	"berth.fn/berth/fn/internal/core/chart"
 	"berth.fn/berth/fn/internal/core/site"
 	"berth.fn/berth/fn/internal/yaml/fieldpath"
 	"berth.fn/berth/fn/internal/yaml/resource"
@@ -36,6 +37,13 @@ func isRecreated(r *resource.Resource) bool {
 	}
 	if r.Annotations.Has(needsHash) || site.WithoutHash(r) != r.Name {
 		return true // A generated resource gets a new name with each change.
+	}
+	if strings.Contains(r.Name, chart.Unknown) {
+		return true // So does one whose chart makes its name up.
+	}
+	options := splitList(r.Annotations.Get("argocd.argoproj.io/sync-options"))
+	if slices.Contains(options, "Force=true") && slices.Contains(options, "Replace=true") {
+		return true
 	}
 	force, _ := r.Marker("kustomize.toolkit.fluxcd.io/force")
 	return strings.EqualFold(force, "enabled") || fieldpath.NameOf(r.Node.Get("metadata")) == ""

@@ -22,6 +22,9 @@ type Image struct {
 	// Pin is what has to be looked up. It is zero if nothing has to.
 	Pin    record.Pin
 	Update config.UpdatePolicy
+	// Fixed says that the pin is scheduled, but moves only as a manual one does, because a new
+	// digest would break a running install.
+	Fixed bool
 	// Earlier is the digest that berth wrote for the same Pin in an earlier run. Movable says
 	// that this policy may replace it: either it wrote the digest, or the policy that did has
 	// the same update policy.
@@ -43,6 +46,10 @@ type Image struct {
 	// under holds the renamings of earlier policies, which this one builds on.
 	under    []record.Layer
 	withheld bool
+	// keepsName says that the image gets no mirror.
+	keepsName bool
+	// kept is the edit that stays in place of one that a cluster would refuse. It may have no value.
+	kept *record.Edit
 	// followsPin says that another policy owns the pin, and only its digest may change.
 	followsPin bool
 	// confirmed is set by Confirm, held by Hold, and reauthored by WithoutDigest.
@@ -135,6 +142,9 @@ func (w *workload) planImage(found *site.Image, ref imageref.Ref, rule *config.I
 	prior, edited := image.prior()
 	if edited && planner.policy.ImpliesPin() && !w.plan.owns(prior) {
 		image.followPin(prior)
+		if image.followsPin && (w.isPreloaded(found) || w.isImmutable(found)) {
+			image.fix()
+		}
 		return image
 	}
 	if edited {
@@ -159,11 +169,16 @@ func (w *workload) planImage(found *site.Image, ref imageref.Ref, rule *config.I
 		}
 		return image
 	}
+	image.confirmed = !needsDigest && edited && IsConfirmation(prior) && rule.Pins()
+	preloaded := w.isPreloaded(found)
+	if preloaded && image.planPreloaded() {
+		return image
+	}
 	// A digest that an earlier policy's rule gives is meant to stay, and is not the author's.
 	keepsAuthors := ref.Tag != "" && image.Target.Digest != "" && image.Target.Digest == image.Authored.Digest
 	adopts := rule.Pins() && rule.Adopt && keepsAuthors && found.Withheld == ""
 	if !needsDigest {
-		if image.confirmed = edited && IsConfirmation(prior) && rule.Pins(); !adopts {
+		if !adopts {
 			return image
 		}
 		image.adopt(prior, edited)
@@ -176,6 +191,9 @@ func (w *workload) planImage(found *site.Image, ref imageref.Ref, rule *config.I
 	} else if found.Repeats != nil {
 		// Without a lock, another workload's digest for the tag could differ from this pod's.
 		image.Earlier = w.plan.imageAt(found.Repeats).Earlier
+	}
+	if preloaded || w.isImmutable(found) {
+		image.fix()
 	}
 	return image
 }

@@ -17,59 +17,121 @@ import (
 // Refused warns if a cluster that has r with its earlier edits would refuse it with the next
 // ones in their place. r may also wrap the resource that is refused.
 func (p *Planner) Refused(r *resource.Resource, earlier record.Record, next []record.Edit) (results report.Results) {
-	var holders []*site.Immutable
-	judged := map[string]bool{}
-	for _, edits := range [][]record.Edit{earlier.Edits, next} {
-		for _, e := range edits {
-			at, held := site.Holder(e.At), r
-			path := ""
-			if at.Parent() != nil {
-				path, held = at.String(), resource.New(at.Node)
-			}
-			if !judged[path] {
-				judged[path] = true
-				if found := p.finder.Immutable(held, at); found != nil && !isRecreated(held) {
-					holders = append(holders, found)
-				}
-			}
-		}
-	}
-	for _, h := range holders {
-		if refuses(h, earlier, next) {
-			field := h.At.Key("spec")
-			if !field.IsSet() {
-				field = h.At
-			}
-			results.Warnf(report.Immutable, report.Place{Resource: r, Field: field.String()}, "berth changes this %s, and %s", h.Resource.Kind, h.Why)
+	for _, h := range p.immutables(r, earlier.Edits, next) {
+		if refusedChanges(h, earlier, next) != nil {
+			results.Warnf(report.Immutable, placeOf(r, h), "berth changes this %s, and %s", h.Resource.Kind, h.Why)
 		}
 	}
 	return results
 }
 
-// refuses reports whether the difference between two lists of edits is more than h accepts.
-func refuses(h *site.Immutable, earlier record.Record, next []record.Edit) bool {
-	authored := fieldpath.NewEditor(earlier.Authored)
-	index := func(edits []record.Edit) map[[3]string]record.Edit {
-		byField := map[[3]string]record.Edit{}
+// immutables returns those of r, and of the resources in it that have an edit, which a cluster
+// does not let change.
+func (p *Planner) immutables(r *resource.Resource, lists ...[]record.Edit) []*site.Immutable {
+	places := []*fieldpath.Path{fieldpath.Root(r.Node)}
+	for _, edits := range lists {
 		for _, e := range edits {
-			if site.Holder(e.At).Equal(h.At) && !IsConfirmation(e) && !statesDefault(h.Resource, e, authored) {
-				byField[[3]string{e.At.String(), e.EntryID(), e.Word.Text}] = e
+			at := site.Holder(e.At)
+			if at.Parent() != nil && !slices.ContainsFunc(places, at.Equal) {
+				places = append(places, at)
 			}
 		}
-		return byField
 	}
-	before, after := index(earlier.Edits), index(next)
-	for field, e := range after {
-		if !yamledit.Equal(e.Value, before[field].Value) && !h.Except[e.At.General()] {
-			return true
+	var found []*site.Immutable
+	for _, at := range places {
+		if h := p.immutableAt(r, at); h != nil {
+			found = append(found, h)
 		}
 	}
-	for field, e := range before {
-		if _, stays := after[field]; !stays && (e.Setting.Shape() == config.ListEntry || !h.Except[e.At.General()]) {
-			return true
+	return found
+}
+
+// immutableAt returns what a cluster refuses to change in r, or in the resource that r wraps at a
+// place. It returns nil if that is nothing.
+func (p *Planner) immutableAt(r *resource.Resource, at *fieldpath.Path) *site.Immutable {
+	if at.Parent() != nil {
+		r = resource.New(at.Node)
+	}
+	h := p.finder.Immutable(r, at)
+	if h == nil || isRecreated(r) {
+		return nil
+	}
+	return h
+}
+
+// isImmutable reports whether a cluster would refuse a new value for an image.
+func (w *workload) isImmutable(found *site.Image) bool {
+	at := site.Holder(found.At)
+	hasImmutableKind := slices.ContainsFunc(w.Kinds, func(k *config.Kind) bool { return k.Immutable != nil })
+	if at.Parent() == nil && w.Resource == w.plan.resource && !hasImmutableKind {
+		return false // This spares nearly every image a second search for its kind.
+	}
+	h := w.plan.planner.immutableAt(w.plan.resource, at)
+	return h != nil && !w.plan.isForced(h) && !h.Except[found.At.General()]
+}
+
+// isForced reports whether the deployer recreates an immutable resource when it changes. It
+// cannot do that for one that Helm or a controller applies.
+func (p *Plan) isForced(h *site.Immutable) bool {
+	return p.planner.Forced && p.resource.Release == nil && h.At.Parent() == nil
+}
+
+func placeOf(r *resource.Resource, h *site.Immutable) report.Place {
+	field := h.At.Key("spec")
+	if !field.IsSet() {
+		field = h.At
+	}
+	return report.Place{Resource: r, Field: field.String()}
+}
+
+// refusedChanges returns the next edits that h does not accept after the earlier ones, and then
+// those of the earlier ones that it does not give up.
+func refusedChanges(h *site.Immutable, earlier record.Record, next []record.Edit) []record.Edit {
+	authored := fieldpath.NewEditor(earlier.Authored)
+	effective := func(edits []record.Edit) record.Set {
+		var set record.Set
+		for _, e := range edits {
+			if isIn(h, e) && !IsConfirmation(e) && !statesDefault(h.Resource, e, authored) {
+				set.Edits = append(set.Edits, e)
+			}
+		}
+		return set
+	}
+	before, after := effective(earlier.Edits), effective(next)
+	var refused []record.Edit
+	for _, e := range after.Edits {
+		old := before.Find(e)
+		isSame := old != nil && yamledit.Equal(old.Value, e.Value)
+		if !h.Except[e.At.General()] && (!isSame || positionOf(e, before) != positionOf(e, after)) {
+			refused = append(refused, e)
 		}
 	}
-	return false
+	for _, e := range before.Edits {
+		if after.Find(e) == nil && !mayChange(h, e) {
+			refused = append(refused, e)
+		}
+	}
+	return refused
+}
+
+func isIn(h *site.Immutable, e record.Edit) bool { return site.Holder(e.At).Equal(h.At) }
+
+// mayChange reports whether an edit can be changed or taken back. A list may at most gain entries.
+func mayChange(h *site.Immutable, e record.Edit) bool {
+	return e.Setting.Shape() != config.ListEntry && h.Except[e.At.General()]
+}
+
+// positionOf returns how many entries a set adds to an edit's list before that edit.
+func positionOf(e record.Edit, set record.Set) (position int) {
+	for _, other := range set.Edits {
+		if e.Setting.Shape() != config.ListEntry || other.SameField(e) {
+			break
+		}
+		if other.At.Equal(e.At) {
+			position++
+		}
+	}
+	return position
 }
 
 // statesDefault reports whether an edit only spells out the pull policy that the API server

@@ -11,6 +11,9 @@ import (
 // pulledAs returns a reference under the name that the cluster is to pull it by. Without a
 // pullFrom of its own for the image, the policy keeps that of another, and returns it too.
 func (i *Image) pulledAs(ref imageref.Ref) (imageref.Ref, *record.Mirror) {
+	if i.keepsName {
+		return ref, nil
+	}
 	plan := i.workload.plan
 	pulled := plan.planner.policy.Spec.Registries.PullFrom(ref)
 	prior, edited := i.prior()
@@ -43,7 +46,7 @@ func (i *Image) mirrored(e record.Edit) record.Edit {
 	theirs := unmirrored(e)
 	for _, from := range []imageref.Ref{sourceOf(e), theirs} {
 		to := plan.planner.policy.Spec.Registries.PullFrom(from)
-		if to.Name == from.Name || i.Site.Withheld != "" {
+		if to.Name == from.Name || i.Site.Withheld != "" || i.keepsName {
 			continue
 		}
 		e.Mirror = nil

@@ -19,6 +19,11 @@ import (
 type Package struct {
 	*Planner
 	Outside Outside
+	// Stored returns one of the items as a generated file or a post-renderer deploys it at
+	// present, or nil if there is none. It may be nil itself.
+	Stored func(item *resource.Resource) *yamledit.Node
+	// Forced says that the items' deployer recreates a resource whose change a cluster refuses.
+	Forced bool
 
 	// finder is the planner's, with the CRDs of this run.
 	finder     *site.Finder

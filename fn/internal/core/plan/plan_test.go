@@ -202,7 +202,7 @@ func TestFallbacks(t *testing.T) {
 func TestLayers(t *testing.T) {
 	run(t, []testCase{
 		{name: "another's edit stays", base: pinAll, spec: tolerateK, edits: []string{"base " + image + "nginx:1@D", "p tolerations k"}},
-		{name: "an image is taken over", base: "images: [{match: nginx, newTag: v2}]", spec: pinAll, edits: []string{"p " + image + "nginx:1@D"}},
+		{name: "an image is taken over with its tag", base: "images: [{match: nginx, newTag: v2}]", spec: pinAll, edits: []string{"p " + image + "nginx:v2@D"}},
 		{name: "a rule that writes nothing takes over too", base: pinAll, spec: "images: [{match: nginx, pin: false}]"},
 		{name: "lists add up", base: "tolerations: [{key: b, operator: Exists}]", spec: tolerateK, edits: []string{"base tolerations b", "p tolerations k"}},
 		{name: "a label is taken over", base: "nodeSelector: {a: x}", spec: "nodeSelector: {a: z}", edits: []string{"p nodeSelector.a z"}},

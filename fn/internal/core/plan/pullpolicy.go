@@ -120,18 +120,6 @@ func (w *workload) warnMutableTag(c *site.Container, policy string) {
 	}
 }
 
-func (w *workload) warnNeverPulled(c *site.Container, policy string) {
-	if policy != "Never" {
-		return
-	}
-	for _, found := range c.Images {
-		if image := w.plan.imageAt(found); image != nil && image.Written().Digest != image.Authored.Digest {
-			w.plan.Results.Warnf(report.Conflict, image.Place(),
-				"%q is pinned, but its pull policy is Never, and a preloaded image often has no digest on the node: load it by digest, or give it a rule with pin: false", found.Text)
-		}
-	}
-}
-
 func (w *workload) hasSeveralPods() bool {
 	var counts []string
 	if w.Kinds == nil {

@@ -56,6 +56,8 @@ func (i *Image) ofOthers() (record.Edit, bool) {
 func (i *Image) edit() (record.Edit, bool) {
 	plan := i.workload.plan
 	switch prior, edited := i.prior(); {
+	case i.kept != nil:
+		return *i.kept, i.kept.Value != nil
 	case i.Failed:
 		return prior, edited
 	case i.followsPin:

@@ -144,6 +144,8 @@ func (w *Workspace) toCompile(ctx context.Context, u *unit) compile.Unit {
 	given.Keep = !w.isToCompile(ctx, u, given)
 	given.Run = func(items []*resource.Resource) ([]*yamledit.Node, error) {
 		job := engine.Job{Mode: config.Check, Scope: engine.LockOnly, CRDs: w.crdsFor(u), Repository: w.surroundings(u, nil)}
+		// The items have the edits that they are going to be deployed with, as files have.
+		job.Stored, job.Forced = w.stored(u, &input{}), u.isForced()
 		out := u.engine.Run(ctx, w.complete(job, u.engine, items, u.policy.lock.current()))
 		if i := slices.IndexFunc(out.Results, func(r report.Result) bool { return r.Severity == report.Error }); i >= 0 {
 			return nil, errors.New(out.Results[i].String())

@@ -111,6 +111,7 @@ func (w *Workspace) run(ctx context.Context, u *unit, in *input, job engine.Job,
 func (w *Workspace) jobOn(u *unit, in *input, job engine.Job, l *lock.Lock) engine.Job {
 	job.CRDs = w.crdsFor(u)
 	job.Repository = w.surroundings(u, in.deployment)
+	job.Stored, job.Forced = w.stored(u, in), u.isForced()
 	return w.complete(job, u.engine, in.items, l)
 }
 
