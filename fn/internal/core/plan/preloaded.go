@@ -55,7 +55,7 @@ func (i *Image) planPreloaded() bool {
 	i.keepsName = mirror != stored.Name
 	if i.Rule.Pins() && i.Target.Digest == "" || i.keepsName && mirror != i.Target.Name {
 		plan.Results.Warnf(report.Conflict, i.Place(),
-			"%q gets no pin and no mirror, since its pull policy is Never, and a node knows a preloaded image by its tag alone: "+
+			"%q gets no pin and no mirror, since its author wrote the pull policy Never, and a node knows a preloaded image by its tag alone: "+
 				"give it a rule with pin: false, or write the digest that the nodes have", i.Site.Text)
 	}
 	return true
