@@ -55,9 +55,9 @@ func (r *run) protect(o *object, next []record.Edit) []record.Edit {
 		return next
 	case r.Scope == PinsOnly && o.renderedBy == nil:
 		// The next edits follow from the record alone, and leave a generated file to another run.
-		return o.plan.KeepImmutable(next, o.plan.Recorded, r.ignores)
+		return o.plan.KeepImmutable(next, o.plan.Recorded)
 	default:
-		return o.plan.KeepImmutable(next, o.plan.Stored, r.ignores)
+		return o.plan.KeepImmutable(next, o.plan.Stored)
 	}
 }
 

@@ -40,7 +40,7 @@ func (r *run) moving(pins []*pin) map[lock.Key]bool {
 		case r.From != nil && p.known == "":
 			moving[p.key] = true // The other lock is the only source for a new pin.
 		case r.Only == nil && r.promoted(p.key) != "" && r.promoted(p.key) != p.known:
-			p.results.Warnf(report.OutOfDate, p.Place(), "%s differs in the other lock, but does not move on schedule: name it with --image to move it", p.Pin.Image)
+			p.results.Warnf(report.OutOfDate, p.Place(), "%s differs in the other lock, but is a manual pin: name it with --image to move it", p.Pin.Image)
 		}
 	}
 	return moving

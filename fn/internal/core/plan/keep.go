@@ -14,10 +14,10 @@ import (
 // KeepImmutable returns the next edits without the changes that a cluster would refuse once it has
 // the resource with the edits that live returns. It warns of each, unless the policy accepts the
 // warning, in which case the change is made.
-func (p *Plan) KeepImmutable(next []record.Edit, live func() []record.Edit, accepts func(report.Result) bool) []record.Edit {
+func (p *Plan) KeepImmutable(next []record.Edit, live func() []record.Edit) []record.Edit {
 	for _, h := range p.planner.immutables(p.resource, p.prior.Edits, next) {
 		warning := report.Result{Severity: report.Warning, Reason: report.Immutable, Place: placeOf(p.resource, h)}
-		if p.isForced(h) || accepts(warning) {
+		if p.isForced(h) || p.planner.policy.Spec.Ignores(warning) {
 			continue
 		}
 		refused := refusedChanges(h, record.Record{Authored: p.resource.Node, Edits: live()}, next)

@@ -14,9 +14,9 @@ import (
 
 // Stored returns a function that gives a resource of an uncompiled build the edits which the
 // generated files on disk have for it. It takes the resource's index, and runs no build.
-func Stored(dir string, build *kustomize.Result) func(index int) *resource.Resource {
+func Stored(build *kustomize.Result) func(index int) *resource.Resource {
 	// The folder's own file runs last.
-	own := files.Resolve(dir)
+	own := files.Resolve(build.Dir())
 	dirs := slices.DeleteFunc(slices.Clone(build.Compiled), func(other string) bool { return other == own })
 	transformers := transformersIn(append(dirs, own), nil)
 	changes := build.Changes(build.File.Nodes())

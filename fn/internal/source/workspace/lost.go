@@ -70,7 +70,7 @@ func (w *Workspace) refuseLostDeployments(u *unit) {
 		if err != nil {
 			continue // The deployer is probably for another repository.
 		}
-		stored := compile.Stored(u.name, build)
+		stored := compile.Stored(build)
 		for i, r := range build.File.Resources {
 			for _, e := range patch.Diff(r.Node, stored(i).Node) {
 				if e.At.Field() == "image" && !seen[e.At.Node.Text()] {
@@ -147,7 +147,7 @@ func versionsCompiled(u *unit, in *input, deployed []*resource.Resource, obstacl
 	for _, r := range deployed {
 		next[idOf(r)] = r.Node
 	}
-	stored := compile.Stored(u.name, in.builds[0])
+	stored := compile.Stored(in.builds[0])
 	for i, r := range in.items {
 		if ids[idOf(r)] {
 			found[idOf(r)] = versions{r.Node, stored(i).Node, next[idOf(r)]}

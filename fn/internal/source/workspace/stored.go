@@ -11,22 +11,24 @@ import (
 )
 
 // stored returns the function for engine.Job.Stored. It is nil unless a deployer gets the input
-// from files that the command writes or checks.
+// from files that the command writes or checks, or from a generated file.
 func (w *Workspace) stored(u *unit, in *input) func(*resource.Resource) *yamledit.Node {
-	if !w.IsRepository() || w.task.readOnly() || u.runsBerth() {
+	isForDeployer := w.IsRepository() && !w.task.readOnly() || slices.ContainsFunc(in.builds, (*kustomize.Result).IsCompiled)
+	if !isForDeployer || u.runsBerth() {
 		return nil
 	}
-	if in.builds == nil {
-		return func(*resource.Resource) *yamledit.Node { return nil }
+	// Most units have no resource for which this is asked, so their files are not read.
+	replays := make([]func() func(int) *resource.Resource, len(in.builds))
+	for i, build := range in.builds {
+		replays[i] = sync.OnceValue(func() func(int) *resource.Resource { return compile.Stored(build) })
 	}
-	// Most units have no resource for which this is asked.
-	replay := sync.OnceValue(func() func(int) *resource.Resource { return compile.Stored(u.name, in.builds[0]) })
 	return func(item *resource.Resource) *yamledit.Node {
-		i := slices.Index(in.items, item)
-		if i < 0 {
-			return nil
+		for i, build := range in.builds {
+			if index := slices.Index(build.File.Resources, item); index >= 0 {
+				return replays[i]()(index).Node
+			}
 		}
-		return replay()(i).Node
+		return nil
 	}
 }
 
