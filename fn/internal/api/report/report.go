@@ -50,6 +50,9 @@ type Result struct {
 	Advice string
 	// Incomplete says that an image is left unpinned, although the policy would pin it.
 	Incomplete bool
+	// Harmful says that the edit which is left out is known to do harm, so that taking a stored
+	// one back is a repair.
+	Harmful bool
 }
 
 // Results is a list of findings, in the order of the resources.

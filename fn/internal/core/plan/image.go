@@ -166,6 +166,7 @@ func (w *workload) planImage(found *site.Image, ref imageref.Ref, rule *config.I
 		}
 		if needsDigest || !renames {
 			w.plan.Results.Warnf(report.Unsupported, image.Place(), "%q is not pinned: %s", found.Text, found.Withheld)
+			w.plan.Results[len(w.plan.Results)-1].Harmful = found.PinHarms
 		}
 		return image
 	}

@@ -78,7 +78,7 @@ func (s *search) except(e exception) {
 	for _, image := range s.Images {
 		isGuess := image.FoundBy.isInferred() || image.FoundBy == byShape
 		if isGuess && e.Form == "" && e.names(image, places) {
-			image.Withheld = e.Why + exceptionRemedy
+			image.Withheld, image.PinHarms = e.Why+exceptionRemedy, true
 		}
 	}
 	for _, f := range s.podFields {

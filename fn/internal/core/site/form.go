@@ -77,7 +77,7 @@ func formOfVariable(image *Image) *pinForm {
 // WithholdPinOf withholds the image's pin if its form does not work with the tag that it gets.
 func (i *Image) WithholdPinOf(tag string) {
 	if i.Withheld == "" && i.form != nil && i.form.why != "" && tag != i.form.onlyTag {
-		i.Withheld, i.onlyPinWithheld = i.form.why, true
+		i.Withheld, i.PinHarms, i.onlyPinWithheld = i.form.why, true, true
 	}
 }
 

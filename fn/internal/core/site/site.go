@@ -126,6 +126,8 @@ type Image struct {
 	// may be renamed as long as its only colon is the tag's.
 	Withheld string
 	OneColon bool
+	// PinHarms says that Withheld is no mere doubt: a pin is known to mislead the operator.
+	PinHarms bool
 	// form is what the program that reads the image demands of a pin, if anything.
 	form *pinForm
 	// onlyPinWithheld says that Withheld is about a digest, and not about the name or the tag.

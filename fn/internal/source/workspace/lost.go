@@ -95,7 +95,7 @@ func (w *Workspace) revertCommand(u *unit) string {
 // obstaclesOf returns the warnings about edits that the policy wants and does not get.
 func obstaclesOf(u *unit, results report.Results) report.Results {
 	return slices.DeleteFunc(results, func(r report.Result) bool {
-		if r.Severity != report.Warning || r.Resource == nil {
+		if r.Severity != report.Warning || r.Resource == nil || r.Harmful {
 			return true
 		}
 		// A release is also reported where the policy does not ask for its chart.
