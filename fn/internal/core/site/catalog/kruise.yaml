@@ -6,6 +6,9 @@ kinds:
 - group: apps.kruise.io
   kind: AdvancedCronJob
   podSpecs: ["spec.template.{jobTemplate,broadcastJobTemplate}.spec.template.spec"]
+  immutable:
+    when: spec.template.{jobTemplate,broadcastJobTemplate}
+    why: Kruise refuses a changed job template, so delete the AdvancedCronJob before applying a changed one
   parts:
   - name: pull
     at: [spec.template.imageListPullJobTemplate.spec]
@@ -43,7 +46,15 @@ kinds:
 - group: apps.kruise.io
   kind: EphemeralJob
   containers: ["spec.template.ephemeralContainers[]"]
-- {group: apps.kruise.io, kind: ImagePullJob, image: spec.image, pullPolicy: spec.imagePullPolicy, pullSecretNames: spec.pullSecrets, withhold: *pulling}
+- group: apps.kruise.io
+  kind: ImagePullJob
+  image: spec.image
+  pullPolicy: spec.imagePullPolicy
+  pullSecretNames: spec.pullSecrets
+  withhold: *pulling
+  immutable:
+    except: [spec.image, spec.imagePullPolicy]
+    why: Kruise refuses changed pull secrets, so delete the ImagePullJob before applying a changed one
 - {group: apps.kruise.io, kind: ImageListPullJob, image: "spec.images[]", pullPolicy: spec.imagePullPolicy, pullSecretNames: spec.pullSecrets, withhold: *pulling}
 - group: apps.kruise.io
   kind: WorkloadSpread
