@@ -27,9 +27,11 @@ type search struct {
 	// paths holds the deployers of each folder.
 	paths    map[*folder][]deployer
 	explored map[*folder]bool
-	// declared are the deployers as they stand in the files, ignored ones too. unread are
-	// those whose own file or whose path is ignored.
-	declared, unread []deployer
+	// declared are the deployers as they stand in the manifests. unfollowed are those whose
+	// own file is ignored, and those that lead to no folder that berth reads.
+	declared, unfollowed []deployer
+	// hasUnreadable says that a manifest cannot be read, which may hold further deployers.
+	hasUnreadable bool
 }
 
 func newSearch(r *Repository, options kustomize.Options) *search {
@@ -39,8 +41,10 @@ func newSearch(r *Repository, options kustomize.Options) *search {
 		units: map[*folder]*Unit{}, paths: map[*folder][]deployer{}, explored: map[*folder]bool{},
 	}
 	s.sourceObjects = slices.DeleteFunc(r.Resources(), func(r *resource.Resource) bool { return r.Group != fluxSources && r.Group != fluxGenerators })
-	s.unread = s.deployers(r.readIgnored())
-	s.declared = slices.Concat(s.deployers(r.Resources()), s.unread)
+	s.declared, s.unfollowed = s.deployers(r.Resources()), s.deployers(r.readIgnored())
+	for _, m := range r.manifests {
+		s.hasUnreadable = s.hasUnreadable || m.read.Errors != nil
+	}
 	r.indexListed()
 	return s
 }
@@ -53,7 +57,7 @@ func (s *search) unit(f *folder) *Unit {
 }
 
 func (s *search) followDeployers() {
-	declared := slices.DeleteFunc(s.deployers(s.Resources()), func(d deployer) bool { return d.folder == nil })
+	declared := slices.DeleteFunc(slices.Clone(s.declared), func(d deployer) bool { return d.folder == nil })
 	claimed := map[*folder]bool{}
 	for _, d := range declared {
 		claimed[d.folder] = true
@@ -110,7 +114,7 @@ func (s *search) explore(f *folder, deployment *kustomize.Deployment, parents []
 	}
 	for _, d := range s.deployers(resources) {
 		if d.folder == nil {
-			s.unread = append(s.unread, d)
+			s.unfollowed = append(s.unfollowed, d)
 		}
 		switch {
 		case d.unseen != "":

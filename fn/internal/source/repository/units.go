@@ -68,7 +68,7 @@ func (r *Repository) Units(options kustomize.Options) []*Unit {
 		}
 	}
 
-	ignored := s.ignoredBuilds(s.unread)
+	ignored := s.ignoredBuilds(s.unfollowed)
 	var units []*Unit
 	for _, f := range r.folders {
 		u := s.units[f]
@@ -96,11 +96,8 @@ func (s *search) keepCompiled(f *folder) {
 	if s.paths[f] != nil || u.PartOf != nil || f.kustomization.isComponent {
 		return
 	}
-	mayBeDeployed := false
-	for _, m := range s.manifests {
-		mayBeDeployed = mayBeDeployed || m.read.Errors != nil
-	}
-	for _, d := range slices.Concat(s.declared, s.unread) {
+	mayBeDeployed := s.hasUnreadable
+	for _, d := range slices.Concat(s.declared, s.unfollowed) {
 		mayBeDeployed = mayBeDeployed || d.names(f, s.Root) || d.hasVariablePath()
 		if d.names(f, s.Root) && d.changesBuild() {
 			u.Unfollowed = append(u.Unfollowed, d.deployment(s.Root))
