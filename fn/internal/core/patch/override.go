@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"berth.fn/berth/fn/internal/oci/imageref"
 	"berth.fn/berth/fn/internal/yaml/fieldpath"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
@@ -19,7 +20,9 @@ func (c Change) Overriding(authored *yamledit.Node) Change {
 	root := &place{at: fieldpath.Root(c.Resource.Node), after: c.Resource.Node}
 	new(images).walk(root, imageField{}, c.Resource.Kind, func(f *imageField) {
 		before := original.Get(f.place.at)
-		if !hasDigest(f.value) || !before.IsString() || hasDigest(before.Text()) {
+		// Without a tag in its name, the retag would also take the pins of other tags.
+		pinned := imageref.Split(f.value)
+		if pinned.Digest == "" || pinned.Tag == "" || !before.IsString() || imageref.Split(before.Text()).Digest != "" {
 			return
 		}
 		i := slices.IndexFunc(c.Edits, func(e Edit) bool { return strings.HasPrefix(f.place.pointer()+"/", e.place.pointer()+"/") })
@@ -31,8 +34,6 @@ func (c Change) Overriding(authored *yamledit.Node) Change {
 	})
 	return c
 }
-
-func hasDigest(reference string) bool { return strings.Contains(reference, "@") }
 
 func withoutDigest(reference string) string {
 	name, _, _ := strings.Cut(reference, "@")

@@ -235,6 +235,7 @@ func TestAUnitInsideAnother(t *testing.T) {
 		"a new name":  {outer: "images: [{name: r.example/app, newName: r.example/fork}]", spec: tolerating},
 		"fewer edits": {spec: ""},
 		"other edits": {spec: "tolerations: [{key: b, operator: Exists}], registries: [{host: r.example, pullFrom: m.example}]"},
+		"other form":  {spec: "images: [{match: '*', form: digestOnly}]"},
 		"no pins":     {outer: "images: [{name: r.example/app, newName: r.example/fork}]", spec: "images: [{match: '*', pin: false}]"},
 		"no pin for one user of an image": {
 			outer: "patches: [{target: {name: web}, patch: '[{\"op\": \"add\", \"path\": \"/spec/template/spec/containers/-\", \"value\": {\"name\": \"own\", \"image\": \"" + app + "@" + digestOf("own") + "\"}}]'}]",

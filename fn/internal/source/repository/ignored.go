@@ -46,9 +46,9 @@ func (r *Repository) isUnread(path string) bool {
 // deployers there. What cannot be read is passed over.
 func (r *Repository) readIgnored() (deployers []*resource.Resource) {
 	for _, top := range r.leftOut {
-		_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, err error) error {
+		_ = filepath.WalkDir(top, func(path string, entry fs.DirEntry, _ error) error {
 			switch {
-			case err != nil:
+			case entry == nil:
 			case entry.IsDir() && (entry.Name() == ".git" || IsGit(path)):
 				return filepath.SkipDir // The paths in another checkout are not those of this one.
 			case !entry.Type().IsRegular():
