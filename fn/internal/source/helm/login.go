@@ -12,6 +12,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 	"sigs.k8s.io/yaml"
+
+	"berth.fn/berth/fn/internal/source/child"
 )
 
 // logins are those that `helm repo add` and `helm registry login` have stored.
@@ -38,9 +40,12 @@ func (c *Client) readLogins() *logins {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	program, _ := c.program()
-	variables, _ := exec.CommandContext(ctx, program, "env").Output()
+	var variables strings.Builder
+	cmd := exec.CommandContext(ctx, program, "env")
+	cmd.Stdout = &variables
+	_ = child.Run(cmd)
 	found := &logins{}
-	for line := range strings.Lines(string(variables)) {
+	for line := range strings.Lines(variables.String()) {
 		variable, quoted, _ := strings.Cut(strings.TrimSpace(line), "=")
 		switch file := strings.Trim(quoted, `"`); variable {
 		case "HELM_REGISTRY_CONFIG":

@@ -14,6 +14,7 @@ import (
 
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/core/chart"
+	"berth.fn/berth/fn/internal/source/child"
 	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
@@ -66,21 +67,26 @@ func (j *job) template(ctx context.Context, f files, values []byte, flags []stri
 	ctx, cancel := context.WithTimeout(ctx, j.Timeout)
 	defer cancel()
 	program, _ := j.program()
-	var stdout, stderr bytes.Buffer
+	stdout, stderr := &cappedBuffer{limit: maxOutput, stop: cancel}, &cappedBuffer{limit: maxErrors, stop: cancel}
 	cmd := exec.CommandContext(ctx, program, append(args, "--", j.Name, dir)...)
-	// By default helm spends a quarter of its short run collecting garbage. A GOGC in
-	// the user's environment comes later in the list, and so wins.
-	cmd.Env = slices.Concat([]string{"GOGC=400"}, cmd.Environ(), []string{"HELM_DEBUG=false"})
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(values), &stdout, &stderr, time.Second
-	switch err := cmd.Run(); {
+	cmd.Env = append(child.Environ(cmd.Environ()), "HELM_DEBUG=false")
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(values), stdout, stderr, time.Second
+	err = child.Run(cmd)
+	switch {
+	case stdout.exceeded:
+		return nil, runaway("renders to more than %d MiB", maxOutput)
+	case stderr.exceeded:
+		return nil, runaway("makes helm print more than %d MiB of messages", maxErrors)
 	case err == nil:
-		return stdout.Bytes(), nil
+		return stdout.content.Bytes(), nil
+	case child.RanOutOfMemory(stderr.content.String()):
+		return nil, runaway("makes helm use more than %d MiB of memory", child.MaxMemory)
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return nil, chart.Errorf(report.InvalidResource, "its chart does not render before `timeout` runs out: raise that in the policy")
 	case ctx.Err() != nil:
 		return nil, chart.Errorf(report.Unreachable, "the run was interrupted: run it again")
 	}
-	return nil, j.explainTemplate(stderr.String(), f)
+	return nil, j.explainTemplate(stderr.content.String(), f)
 }
 
 func (j *job) valuesJSON() []byte {
