@@ -70,6 +70,9 @@ func newCommand(cmd *cobra.Command, body func(c *command) error) *cobra.Command 
 		if isTerminal(cmd.ErrOrStderr()) {
 			options.Progress = newProgress(cmd.ErrOrStderr(), time.Now())
 		}
+		// kustomize logs values, such as that of a var that refers to a Secret's data.
+		defer log.SetOutput(log.Writer())
+		log.SetOutput(io.Discard)
 		// Plugins have their own reasons to print.
 		if (options.Recursive || cmd.Name() == "init") && cmd.ErrOrStderr() == os.Stderr && !options.Kustomize.EnableAlphaPlugins {
 			defer silenceKustomize()()
@@ -85,14 +88,12 @@ func newCommand(cmd *cobra.Command, body func(c *command) error) *cobra.Command 
 // silenceKustomize discards what kustomize's library prints by itself, such as that a field
 // is deprecated, which it would repeat for each build. It offers no other way to turn that off.
 func silenceKustomize() (restore func()) {
-	stderr, logger := os.Stderr, log.Writer()
+	stderr := os.Stderr
 	// A credential helper inherits this, so it must be open. If that fails, a nil file takes writes too.
 	null, _ := os.OpenFile(os.DevNull, os.O_WRONLY, 0)
 	os.Stderr = null
-	log.SetOutput(io.Discard)
 	return func() {
 		os.Stderr = stderr
-		log.SetOutput(logger)
 		_ = null.Close()
 	}
 }

@@ -192,7 +192,7 @@ func (d *rewriter) checkLoadable(s step) {
 	switch {
 	case s.berth == nil || d.refusal != nil:
 	case s.outside && !d.Unrestricted:
-		d.refusal = cannotBuild(fmt.Errorf("%s is not in or below the folder of the kustomization that lists it", s.berth.File))
+		d.refusal = cannotBuild(fmt.Errorf("%s is not in or below the folder of the kustomization that lists it: %s", s.berth.File, unrestrict))
 	case functionOf(s.berth) == "":
 		d.refusal = cannotBuild(fmt.Errorf("%s does not say how to run berth: add the annotation config.kubernetes.io/function, as `berth init` does",
 			cmp.Or(s.berth.File, s.berth.String())))

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"berth.fn/berth/fn/internal/core/patch"
+	"berth.fn/berth/fn/internal/source/child"
 	"berth.fn/berth/fn/internal/source/files"
 	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
@@ -34,14 +35,15 @@ func (b *builder) snapshot(at position) (*snapshot, error) {
 	if b.Deployment.isFlux() {
 		fs.root = b.Deployment.root
 	}
-	built, err := b.run(fs, at.root)
+	traced := &trace{FileSystem: fs}
+	built, err := b.run(traced, at.root)
 	s := &snapshot{findings: fs.findings}
 	if fs.err != nil {
 		s.stopped = true
 		return s, fs.err // kustomize would only say that it found no kustomization.
 	}
 	if err != nil {
-		return s, cannotBuild(err)
+		return s, traced.explain(err)
 	}
 	return s, s.read(built)
 }
@@ -59,7 +61,10 @@ func (b *builder) run(fs filesys.FileSystem, dir string) (built resmap.ResMap, e
 		options.PluginConfig = types.MakePluginConfig(types.PluginRestrictionsNone, types.BploUseStaticallyLinked)
 		options.PluginConfig.FnpLoadingOptions.EnableExec = b.EnableExec
 	}
-	options.PluginConfig.HelmConfig = types.HelmConfig{Enabled: b.EnableHelm, Command: "helm"}
+	options.PluginConfig.HelmConfig = types.HelmConfig{}
+	if b.EnableHelm {
+		options.PluginConfig.HelmConfig = types.HelmConfig{Enabled: true, Command: child.Helm()}
+	}
 	if b.Unrestricted {
 		options.LoadRestrictions = types.LoadRestrictionsNone
 	}
@@ -79,11 +84,11 @@ func (s *snapshot) read(built resmap.ResMap) (err error) {
 		delete(annotations, keptNames)
 		delete(annotations, keptNamespaces)
 		if err := r.SetAnnotations(annotations); err != nil {
-			return err
+			return explainAbout(r.CurId(), err)
 		}
 		document, err := r.AsYAML()
 		if err != nil {
-			return cannotBuild(fmt.Errorf("%s: %w", r.CurId(), err))
+			return explainAbout(r.CurId(), err)
 		}
 		s.documents = append(s.documents, document)
 	}
