@@ -44,13 +44,18 @@ the table and JSON also show the places where berth cannot see an image.
 		if c.IsRepository() {
 			unseen = c.Results.Unseen()
 		}
+		for i := range unseen {
+			if unseen[i].HasSecretName {
+				unseen[i].Container, unseen[i].Part = "", ""
+			}
+		}
 		switch images := c.Images; {
 		case format == "table" && (c.OK() || images != nil): // A table helps to mend what failed.
-			c.stdout = imageTable(images, unseen, c.IsRepository() || isTerminal(cmd.OutOrStdout()))
+			c.stdout = imageTable(shown(images), unseen, c.IsRepository() || isTerminal(cmd.OutOrStdout()))
 		case !c.OK(): // A program would act on half a list.
 		case format == "json":
 			var err error
-			c.stdout, err = imageJSON(images, unseen)
+			c.stdout, err = imageJSON(shown(images), unseen)
 			c.Fail(report.WriteFailed, err)
 		case format == "images":
 			c.stdout = distinctLines(images, func(i engine.Image) string { return i.Image })
@@ -59,6 +64,16 @@ the table and JSON also show the places where berth cannot see an image.
 		}
 		return nil
 	})
+}
+
+// shown hides what comes from a Secret. The formats that are nothing but references
+// do not, since a program pulls or copies each.
+func shown(images []engine.Image) []engine.Image {
+	hidden := make([]engine.Image, len(images))
+	for i, image := range images {
+		hidden[i] = image.Shown()
+	}
+	return hidden
 }
 
 // listed is an element of the output of -o json.

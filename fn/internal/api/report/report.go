@@ -53,6 +53,8 @@ type Result struct {
 	// Harmful says that the edit which is left out is known to do harm, so that taking a stored
 	// one back is a repair.
 	Harmful bool
+	// HasSecretName says that Container or Part comes from a Secret, so that a list must leave both out.
+	HasSecretName bool
 }
 
 // Results is a list of findings, in the order of the resources.

@@ -158,7 +158,7 @@ func (r *Release) objection(text string, target *resource.Resource, e patch.Edit
 	if target.Kind == "Secret" && target.Group == "" {
 		return revealsSecret
 	}
-	if r.Floats != nil && e.Appends && r.HoldsSecret(e.At.Node.JSON()) {
+	if r.Floats != nil && e.Appends && r.holdsSecret(e.At.Node.JSON()) {
 		return revealsValues
 	}
 	steps, _ := yamledit.ParseEmbedded(text)
@@ -201,7 +201,7 @@ func withoutChangedWords(old, edited string) string {
 // mayReveal reports whether a text may hold one of the values. If some come from a
 // Secret, any text may, since a template can encode them in any way.
 func (r *Release) mayReveal(text string) bool {
-	return r.secrets != nil || holdsOne(text, r.Texts())
+	return r.HasSecrets() || holdsOne(text, r.Texts())
 }
 
 // FloatingWarning words what it means that the release floats.

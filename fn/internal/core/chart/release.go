@@ -31,7 +31,8 @@ type Release struct {
 	// Hazards are set by the Renderer.
 	Hazards Hazards
 	// secrets are the values that come from a Secret, as a template prints them.
-	secrets []string
+	secrets   []string
+	spellings []spelling
 }
 
 // PostRenderer is an entry of spec.postRenderers.
@@ -117,18 +118,25 @@ func Read(r *resource.Resource, layers []*yamledit.Node, around Surroundings) (*
 		return nil, Errorf(report.ImplicitImage, "its chart is not rendered, since berth cannot add a post-renderer to an encrypted file: move the secret values to a Secret in valuesFrom, and decrypt the rest")
 	}
 	release := &reading{Release: &Release{}, Surroundings: around, postBuild: around.variables()}
-	var spec releaseSpec
-	var err *Error
-	if release.owner, err = release.substituted(r, true); err != nil {
-		return nil, err
+	err := release.read(r, layers)
+	if err != nil {
+		return nil, &Error{Reason: err.Reason, Field: err.Field, Message: release.Hide(err.Message)}
 	}
-	r = release.owner
-	if err := decodeSpec(r, &spec); err != nil {
-		return nil, err
+	return release.Release, nil
+}
+
+func (r *reading) read(helmRelease *resource.Resource, layers []*yamledit.Node) (err *Error) {
+	r.owner, err = r.substituted(helmRelease, true)
+	if err != nil {
+		return err
+	}
+	var spec releaseSpec
+	if err := decodeSpec(r.owner, &spec); err != nil {
+		return err
 	}
 	for i, entry := range spec.PostRenderers {
 		if err := entry.check(); err != nil {
-			return nil, err.At(fmt.Sprintf("spec.postRenderers[%d]", i))
+			return err.At(fmt.Sprintf("spec.postRenderers[%d]", i))
 		}
 	}
 	for _, layer := range layers {
@@ -136,28 +144,25 @@ func Read(r *resource.Resource, layers []*yamledit.Node, around Surroundings) (*
 		_ = json.Unmarshal([]byte(layer.JSON()), &entry) // berth wrote it.
 		spec.PostRenderers = append(spec.PostRenderers, entry)
 	}
-	release.Name, release.Namespace = spec.name(r.Name), cmp.Or(spec.TargetNamespace, r.EffectiveNamespace())
-	release.PostRenderers, release.Strategy = spec.PostRenderers, cmp.Or(spec.PostRenderStrategy, Combined)
-	release.Runs = map[string]bool{
+	r.Name, r.Namespace = spec.name(r.owner.Name), cmp.Or(spec.TargetNamespace, r.owner.EffectiveNamespace())
+	r.PostRenderers, r.Strategy = spec.PostRenderers, cmp.Or(spec.PostRenderStrategy, Combined)
+	r.Runs = map[string]bool{
 		"install": !spec.Install.DisableHooks, "upgrade": !spec.Upgrade.DisableHooks,
 		"rollback": !spec.Rollback.DisableHooks, "delete": !spec.Uninstall.DisableHooks, "test": spec.Test.Enable,
 	}
-	switch names := cmp.Or(spec.ReleaseName, r.Name) + release.Namespace; {
+	switch names := cmp.Or(spec.ReleaseName, r.owner.Name) + r.Namespace; {
 	case strings.Contains(names, "${"):
-		return nil, unset("the release's name or namespace")
-	case !releaseName.MatchString(release.Name) || !namespaceName.MatchString(release.Namespace):
-		return nil, Errorf(report.InvalidResource, "Helm refuses the release %q in the namespace %q: use lower-case letters, digits and inner hyphens in both",
-			release.Name, release.Namespace)
-	case release.Strategy != Combined && release.Strategy != Separate && release.Strategy != NoHooks:
-		return nil, Errorf(report.InvalidResource, "%q is no strategy: write combined, separate or nohooks", release.Strategy).At("spec.postRenderStrategy")
+		return unset("the release's name or namespace")
+	case !releaseName.MatchString(r.Name) || !namespaceName.MatchString(r.Namespace):
+		return Errorf(report.InvalidResource, "Helm refuses the release %q in the namespace %q: use lower-case letters, digits and inner hyphens in both",
+			r.Name, r.Namespace)
+	case r.Strategy != Combined && r.Strategy != Separate && r.Strategy != NoHooks:
+		return Errorf(report.InvalidResource, "%q is no strategy: write combined, separate or nohooks", r.Strategy).At("spec.postRenderStrategy")
 	}
-	if err := release.readSource(spec); err != nil {
-		return nil, err
+	if err := r.readSource(spec); err != nil {
+		return err
 	}
-	if err := release.readValues(spec); err != nil {
-		return nil, err
-	}
-	return release.Release, nil
+	return r.readValues(spec)
 }
 
 // follow returns the resource that a reference means, as it reaches the cluster. It

@@ -115,22 +115,8 @@ func (r *reading) referred(ref valuesReference) (*string, *Error) {
 	return &text, nil
 }
 
-// addSecrets notes the text of a Secret's key, which is one value or a file of them.
-func (r *Release) addSecrets(text string) {
-	r.secrets = append(r.secrets, strings.TrimSpace(text))
-	values, _ := ParseValues([]byte(text))
-	walk(values, func(value string) bool {
-		r.secrets = append(r.secrets, value)
-		return true
-	})
-}
-
-// HoldsSecret reports whether some rendered text holds a value that comes from a Secret.
-func (r *Release) HoldsSecret(text string) bool { return holdsOne(text, slices.Values(r.secrets)) }
-
 // holdsOne reports whether a text holds one of some values, plain or in base64.
 func holdsOne(text string, values iter.Seq[string]) bool {
-	const shortest = 4 // A shorter value is in most texts by chance.
 	for value := range values {
 		if len(value) >= shortest && (strings.Contains(text, value) || strings.Contains(text, base64.RawStdEncoding.EncodeToString([]byte(value)))) {
 			return true
@@ -159,11 +145,25 @@ func (ref valuesReference) String() string {
 func isEncrypted(text string) bool { return strings.Contains(text, "ENC[AES256_GCM,") }
 
 // Texts yields every string and number among the values, as a template prints it.
-func (r *Release) Texts() iter.Seq[string] {
-	return func(yield func(string) bool) { walk(r.Values, yield) }
+func (r *Release) Texts() iter.Seq[string] { return texts(r.Values) }
+
+func texts(values Values) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for value := range scalars(values) {
+			_, isBool := value.(bool)
+			if !isBool && !yield(fmt.Sprint(value)) {
+				return
+			}
+		}
+	}
 }
 
-func walk(value any, yield func(string) bool) bool {
+// scalars yields every string, number and truth value among some values.
+func scalars(values Values) iter.Seq[any] {
+	return func(yield func(any) bool) { walk(values, yield) }
+}
+
+func walk(value any, yield func(any) bool) bool {
 	switch v := value.(type) {
 	case Values:
 		for _, inner := range v {
@@ -177,8 +177,8 @@ func walk(value any, yield func(string) bool) bool {
 				return false
 			}
 		}
-	case string, float64:
-		return yield(fmt.Sprint(v))
+	case string, float64, bool:
+		return yield(v)
 	}
 	return true
 }

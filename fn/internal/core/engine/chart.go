@@ -24,6 +24,9 @@ type release struct {
 	// earlier is the policy's post-renderer from an earlier run, if it has a Value.
 	earlier record.Edit
 
+	// read is the release with its references followed, even if it then did not render.
+	read *chart.Release
+
 	// The rest is zero if the chart was not rendered.
 	chart     *chart.Release
 	archives  []lock.Chart
@@ -71,6 +74,9 @@ func (r *run) renderCharts(ctx context.Context, authored []*resource.Resource) (
 		if o.release.failed() && o.release.failure.Reason.IsOutage() {
 			r.out.Unfinished = true
 		}
+		if o.release != nil && o.release.read != nil && o.release.read.HasSecrets() {
+			r.out.releasesWithSecrets = append(r.out.releasesWithSecrets, o)
+		}
 		if o.release == nil || o.release.chart == nil {
 			continue
 		}
@@ -97,6 +103,7 @@ func (r *run) render(ctx context.Context, rel *release, authored *resource.Resou
 	read, failure := chart.Read(authored, before, chart.Surroundings{Items: pkg.Named, Repository: r.Repository})
 	var rendered *chart.Rendered
 	if failure == nil {
+		rel.read = read
 		rendered, failure = r.Charts.Render(ctx, chart.Request{Release: read, Locked: r.lockedChart, Offline: r.Offline})
 	}
 	if rel.failure = failure; failure != nil {

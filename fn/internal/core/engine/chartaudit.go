@@ -39,6 +39,7 @@ func (out *Outcome) auditCharts(deployed []*resource.Resource, cause Cause) (res
 			results[len(results)-1].Incomplete = true
 		}
 	}
+	out.hideSecrets(results)
 	return results
 }
 

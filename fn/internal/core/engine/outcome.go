@@ -47,6 +47,8 @@ type Outcome struct {
 	copies []string
 	// releases are the HelmReleases whose charts were rendered.
 	releases []*object
+	// releasesWithSecrets are those, rendered or not, that have values from a Secret.
+	releasesWithSecrets []*object
 }
 
 // with completes an outcome with what became of each resource.
@@ -57,6 +59,7 @@ func (out Outcome) with(items []*resource.Resource, objects []*object) Outcome {
 		out.Counts = out.Counts.Plus(o.counts)
 	}
 	out.Results = append(results, out.Results...)
+	out.hideSecrets(out.Results)
 	out.Items, _ = assemble(items, objects)
 	return out
 }
