@@ -43,7 +43,7 @@ func TestRunawayChartIsRefused(t *testing.T) {
 	f.write("app/source.yaml", source, "app/release.yaml", release("huge", "1.0.0"))
 	f.has(f.fail("berth render -c berth.yaml app"), "HelmRelease/apps/huge: its chart makes helm use more than 512 MiB of memory, which is the limit: correct the loop")
 	f.writeHelmCharts(huge)
-	f.has(f.fail("berth render -c berth.yaml --enable-helm inflated"), "a chart makes helm use more than 512 MiB of memory")
+	f.has(f.fail("berth render -c berth.yaml --enable-helm inflated"), "a chart is past the limit of 32 MiB of output, or of 512 MiB of helm's memory")
 }
 
 // A helm that never stops printing shows that berth does not wait for the end.
@@ -54,9 +54,11 @@ func TestEndlessOutputIsRefused(t *testing.T) {
 	} {
 		t.Run(script, func(t *testing.T) {
 			f := newFixture(t, testchart.Shop())
-			f.write("source.yaml", source, "release.yaml", release("shop", "1.0.0"))
+			f.write("app/source.yaml", source, "app/release.yaml", release("shop", "1.0.0"))
+			f.writeHelmCharts(testchart.Shop())
 			f.fakeHelm(script)
-			f.has(f.fail("berth render ."), want)
+			f.has(f.fail("berth render -c berth.yaml app"), want)
+			f.has(f.fail("berth render -c berth.yaml --enable-helm inflated"), "a chart is past the limit")
 		})
 	}
 }

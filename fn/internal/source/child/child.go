@@ -3,27 +3,77 @@
 package child
 
 import (
-	"regexp"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
 	"slices"
 	"strconv"
+	"time"
 )
 
-// MaxMemory is what one run of helm may allocate, in bytes. Only Linux enforces it. Large charts
-// need half of it. With twice as much, helm would get through rendering 280 MB, which takes a
-// second, and then spend a minute on cutting that into documents.
-const MaxMemory = 512 << 20
+// The limits on one run of helm, in bytes.
+const (
+	// A cluster stores a release in a Secret, which holds 1 MiB after compression, so a
+	// chart that can be installed stays far below MaxOutput.
+	MaxOutput   = 32 << 20
+	maxMessages = 1 << 20
+	// Large charts need half of MaxMemory. With twice as much, helm would get through rendering
+	// 280 MB, which takes a second, and then spend a minute on cutting that into documents.
+	MaxMemory = 512 << 20
+)
 
-// Environ returns an environment in which helm stays well within MaxMemory unless its chart
-// needs more. The given variables come later in the list, and so win.
-func Environ(variables []string) []string {
-	return slices.Concat([]string{
-		"GOGC=400", // By default helm spends a quarter of its short run collecting garbage.
-		"GOMEMLIMIT=" + strconv.Itoa(MaxMemory/2),
-		"GOMAXPROCS=4", // The stack of each thread counts against the limit, and helm renders on one.
-	}, variables)
+// LimitStatus is the exit status of the program that Helm names, if helm went past a limit.
+const LimitStatus = 86
+
+// LimitError says that helm was stopped at a limit. Its text completes "The chart".
+type LimitError struct {
+	format string
+	limit  int
 }
 
-var outOfMemory = regexp.MustCompile(`fatal error: (runtime: )?(out of memory|cannot allocate memory)`)
+func (e *LimitError) Error() string {
+	return fmt.Sprintf(e.format, e.limit>>20) + ", which is the limit"
+}
 
-// RanOutOfMemory reports whether helm's standard error says that it reached MaxMemory.
-func RanOutOfMemory(stderr string) bool { return outOfMemory.MatchString(stderr) }
+// Output runs helm and returns what it printed. If it goes past a limit, it is killed and the
+// error is a *LimitError. Only Linux limits its memory, and kills it if berth dies first.
+func Output(ctx context.Context, program string, args []string, stdin []byte) (stdout, stderr []byte, err error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	out := &cappedBuffer{past: &LimitError{"renders to more than %d MiB", MaxOutput}, stop: stop}
+	messages := &cappedBuffer{past: &LimitError{"makes helm print more than %d MiB of messages", maxMessages}, stop: stop}
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(stdin), out, messages, time.Second
+	// The user's variables come later in the list than the defaults, and so win.
+	cmd.Env = slices.Concat(defaults, cmd.Environ(), []string{"HELM_DEBUG=false"})
+	err = run(cmd, stop)
+	limit, isPastLimit := errors.AsType[*LimitError](context.Cause(ctx))
+	if isPastLimit {
+		return nil, nil, limit
+	}
+	return out.content.Bytes(), messages.content.Bytes(), err
+}
+
+// defaults keep helm well within MaxMemory, unless its chart needs more.
+var defaults = []string{
+	"GOGC=400", // By default helm spends a quarter of its short run collecting garbage.
+	"GOMEMLIMIT=" + strconv.Itoa(MaxMemory/2),
+	"GOMAXPROCS=4", // The stack of each thread counts against the limit, and helm renders on one.
+}
+
+// cappedBuffer collects what a program prints, and stops the program if that is too much.
+type cappedBuffer struct {
+	content bytes.Buffer
+	past    *LimitError
+	stop    context.CancelCauseFunc
+}
+
+func (b *cappedBuffer) Write(p []byte) (int, error) {
+	if b.content.Len()+len(p) > b.past.limit {
+		b.stop(b.past)
+		return 0, b.past
+	}
+	return b.content.Write(p)
+}

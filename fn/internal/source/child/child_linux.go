@@ -1,18 +1,23 @@
 package child
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// Run runs a command within MaxMemory. The kernel kills it if berth dies first.
-func Run(cmd *exec.Cmd) error {
+// run calls stop if the command takes more than MaxMemory. The kernel kills it if berth dies first.
+//
+// RLIMIT_DATA would not do: it lets through one allocation of any size within address
+// space that is reserved, which is how Go allocates.
+func run(cmd *exec.Cmd, stop context.CancelCauseFunc) error {
 	// The signal is sent when the thread that started the child ends, so that thread must stay.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -21,22 +26,35 @@ func Run(cmd *exec.Cmd) error {
 	if err != nil {
 		return err
 	}
-	limitMemory(cmd.Process.Pid)
-	return cmd.Wait()
+	ended := make(chan error)
+	go func() { ended <- cmd.Wait() }()
+	ticks := time.Tick(20 * time.Millisecond)
+	for {
+		select {
+		case err := <-ended:
+			return err
+		case <-ticks:
+			if allocated(cmd.Process.Pid) > MaxMemory {
+				stop(&LimitError{"makes helm use more than %d MiB of memory", MaxMemory})
+			}
+		}
+	}
 }
 
-// limitMemory bounds the writable memory of a process, which is the caller for 0. A limit on
-// its address space would not do, since Go reserves far more of that than it uses.
-func limitMemory(pid int) {
-	// This fails only if the process has ended, or has a lower limit already.
-	_ = unix.Prlimit(pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: MaxMemory, Max: MaxMemory}, nil)
+// allocated returns the size of a process's writable memory, or 0 if it has ended. Go unmaps
+// none of its heap, so no peak is missed between two calls.
+func allocated(pid int) int64 {
+	statm, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", pid))
+	var size, resident, shared, text, library, data int64
+	_, _ = fmt.Sscan(string(statm), &size, &resident, &shared, &text, &library, &data)
+	return data * int64(os.Getpagesize())
 }
 
 // asHelm is the path of the running program, in a spelling that nobody else would start it by.
 const asHelm = "/proc/self/../self/exe"
 
-// Helm returns the program to name to a library that starts helm by itself, and offers no way
-// to set the process up. That is berth, which takes on the bounds of Run and then becomes helm.
+// Helm returns the program to name to a library that starts helm by itself, and offers no
+// way to set the process up. That is berth again, which hands its arguments to Output.
 func Helm() string {
 	_, err := exec.LookPath("helm")
 	if err != nil {
@@ -48,27 +66,25 @@ func Helm() string {
 // Only init is sure to run before anything else in a program that has berth as a library.
 func init() {
 	if len(os.Args) > 0 && os.Args[0] == asHelm {
-		fmt.Fprintln(os.Stderr, becomeHelm())
-		os.Exit(1)
+		os.Exit(standInForHelm(os.Args[1:]))
 	}
 }
 
-// becomeHelm returns only if it fails.
-func becomeHelm() error {
+func standInForHelm(args []string) (status int) {
 	parent := os.Getppid()
-	program, err := exec.LookPath("helm")
-	if err != nil {
-		return err
+	err := unix.Prctl(unix.PR_SET_PDEATHSIG, uintptr(unix.SIGKILL), 0, 0, 0)
+	if err != nil || os.Getppid() != parent {
+		return 1
 	}
-	err = unix.Prctl(unix.PR_SET_PDEATHSIG, uintptr(unix.SIGKILL), 0, 0, 0)
-	if err != nil {
-		return err
+	stdout, stderr, err := Output(context.Background(), "helm", args, nil)
+	_, isPastLimit := errors.AsType[*LimitError](err)
+	if isPastLimit {
+		return LimitStatus
 	}
-	if os.Getppid() != parent {
-		return errors.New("berth has ended")
+	_, _ = os.Stderr.Write(stderr)
+	_, writeErr := os.Stdout.Write(stdout)
+	if err != nil || writeErr != nil {
+		return 1
 	}
-	limitMemory(0)
-	// Unlike Exec, a Cmd keeps only the last of two variables with one name.
-	cmd := exec.Cmd{Env: Environ(os.Environ())}
-	return syscall.Exec(program, append([]string{program}, os.Args[1:]...), cmd.Environ())
+	return 0
 }

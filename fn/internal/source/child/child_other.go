@@ -2,10 +2,12 @@
 
 package child
 
-import "os/exec"
+import (
+	"context"
+	"os/exec"
+)
 
-// Run runs a command. This system can neither bound its memory nor tie it to berth's life.
-func Run(cmd *exec.Cmd) error { return cmd.Run() }
+func run(cmd *exec.Cmd, _ context.CancelCauseFunc) error { return cmd.Run() }
 
 // Helm returns the program to name to a library that starts helm by itself.
 func Helm() string { return "helm" }

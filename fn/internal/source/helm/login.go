@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/url"
 	"os"
-	"os/exec"
 	"strings"
 	"time"
 
@@ -40,12 +39,9 @@ func (c *Client) readLogins() *logins {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
 	program, _ := c.program()
-	var variables strings.Builder
-	cmd := exec.CommandContext(ctx, program, "env")
-	cmd.Stdout = &variables
-	_ = child.Run(cmd)
+	variables, _, _ := child.Output(ctx, program, []string{"env"}, nil)
 	found := &logins{}
-	for line := range strings.Lines(variables.String()) {
+	for line := range strings.Lines(string(variables)) {
 		variable, quoted, _ := strings.Cut(strings.TrimSpace(line), "=")
 		switch file := strings.Trim(quoted, `"`); variable {
 		case "HELM_REGISTRY_CONFIG":

@@ -1,16 +1,13 @@
 package helm
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/core/chart"
@@ -67,26 +64,20 @@ func (j *job) template(ctx context.Context, f files, values []byte, flags []stri
 	ctx, cancel := context.WithTimeout(ctx, j.Timeout)
 	defer cancel()
 	program, _ := j.program()
-	stdout, stderr := &cappedBuffer{limit: maxOutput, stop: cancel}, &cappedBuffer{limit: maxErrors, stop: cancel}
-	cmd := exec.CommandContext(ctx, program, append(args, "--", j.Name, dir)...)
-	cmd.Env = append(child.Environ(cmd.Environ()), "HELM_DEBUG=false")
-	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = bytes.NewReader(values), stdout, stderr, time.Second
-	err = child.Run(cmd)
+	stdout, stderr, err := child.Output(ctx, program, append(args, "--", j.Name, dir), values)
+	limit, isPastLimit := errors.AsType[*child.LimitError](err)
 	switch {
-	case stdout.exceeded:
-		return nil, runaway("renders to more than %d MiB", maxOutput)
-	case stderr.exceeded:
-		return nil, runaway("makes helm print more than %d MiB of messages", maxErrors)
 	case err == nil:
-		return stdout.content.Bytes(), nil
-	case child.RanOutOfMemory(stderr.content.String()):
-		return nil, runaway("makes helm use more than %d MiB of memory", child.MaxMemory)
+		return stdout, nil
+	case isPastLimit:
+		return nil, chart.Errorf(report.InvalidResource,
+			"its chart %v: correct the loop or the value that makes it so large, or label the release `berth.fn/enabled: \"false\"`", limit)
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return nil, chart.Errorf(report.InvalidResource, "its chart does not render before `timeout` runs out: raise that in the policy")
 	case ctx.Err() != nil:
 		return nil, chart.Errorf(report.Unreachable, "the run was interrupted: run it again")
 	}
-	return nil, j.explainTemplate(stderr.content.String(), f)
+	return nil, j.explainTemplate(string(stderr), f)
 }
 
 func (j *job) valuesJSON() []byte {

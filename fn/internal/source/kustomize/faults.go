@@ -43,6 +43,8 @@ var faults = []fault{
 	{pattern: `missing metadata\.name in object`, message: "a document has no metadata.name: add it", inContent: true},
 	{pattern: `found multiple possible referrals: NAME`, message: "a reference fits ${1} and another resource: give them different names"},
 
+	{pattern: fmt.Sprintf(`installed\?\): exit status %d\b`, child.LimitStatus),
+		message: fmt.Sprintf("a chart is past the limit of %d MiB of output, or of %d MiB of helm's memory: correct the loop or the value that makes it so large", child.MaxOutput>>20, child.MaxMemory>>20)},
 	{pattern: `must specify --enable-helm`, message: "it has helmCharts: pass --enable-helm"},
 	{pattern: `exec: "(helm|git|docker)": executable file not found`, message: "${1} is not on the PATH: install it"},
 	{pattern: `(?:execution error at \(|template: |parse error at \(|YAML parse error on )([\w.-]+/(?:charts/[\w.-]+/)*templates/[\w./-]+(?::\d+)?).*unable to run: '`,
@@ -58,7 +60,7 @@ var faults = []fault{
 	{pattern: `hit \S+ timeout running`, message: "git takes too long for a remote base: add ?timeout=120s to its URL"},
 	{pattern: `failed to run '\S*git `, message: "git cannot fetch a remote base: correct its URL and ref, or log in to its host"},
 	{pattern: `HTTP Error: status code (\d+)`, message: "a remote file is answered with the status ${1}: correct its URL"},
-	{pattern: `cycle detected`, message: "kustomizations include each other, or one includes a folder above itself: take one of the entries out"},
+	{pattern: `cycle detected`, message: "kustomizations include each other in a cycle, or one includes a folder above itself: take one of the entries out"},
 	{pattern: `unable to find one of 'kustomization`, message: "a folder has no kustomization.yaml: add one, or list the folder's files"},
 	{pattern: `Found multiple kustomization files`, message: "a folder has several kustomization files: keep one"},
 	{pattern: `kustomization\.yaml is empty`, message: "the kustomization is empty: list its resources"},
@@ -115,9 +117,6 @@ var faultPatterns = sync.OnceValue(func() (patterns []*regexp.Regexp) {
 
 // faultIn returns the fault that a flattened error reports, and what to say about it.
 func faultIn(text string) (fault, string) {
-	if child.RanOutOfMemory(text) {
-		return fault{}, fmt.Sprintf("a chart makes helm use more than %d MiB of memory, which is the limit: correct the loop or the value that makes it so large", child.MaxMemory>>20)
-	}
 	for i, pattern := range faultPatterns() {
 		match := pattern.FindStringSubmatchIndex(text)
 		if match != nil {
