@@ -70,6 +70,17 @@ func (l *Lock) Only(c Changes) *Lock {
 	return next
 }
 
+// WithoutReplaced returns the lock without the entries that c does not use, and whose sibling is
+// new since an earlier version of the lock.
+func (l *Lock) WithoutReplaced(c Changes, earlier *Lock) *Lock {
+	next := l.clone()
+	maps.DeleteFunc(next.entries, func(k Key, _ *yamledit.Node) bool {
+		return c.Pins[k] == "" && c.Pins[k.Sibling()] != "" && earlier.Digest(k.Sibling()) == ""
+	})
+	next.changed = l.changed || len(next.entries) < len(l.entries)
+	return next
+}
+
 // Merge returns theirs with what ours has changed, where both started as base. It
 // fails if they have changed one entry in different ways.
 func Merge(base, ours, theirs *Lock) (merged *Lock, ok bool) {

@@ -125,9 +125,10 @@ func (r *run) pins() []*pin {
 
 // recall finds the digest that each pin had before this run.
 func (r *run) recall(pins []*pin) {
-	earlier := map[lock.Key]string{}
+	earlier, inUse := map[lock.Key]string{}, map[lock.Key]bool{}
 	for _, p := range pins {
 		earlier[p.key] = cmp.Or(earlier[p.key], p.Earlier)
+		inUse[p.key] = inUse[p.key] || p.Earlier != "" && !p.Switched
 	}
 	for _, p := range pins {
 		// A new workload gets the digest that the others on its tag have. Those each
@@ -144,6 +145,10 @@ func (r *run) recall(pins []*pin) {
 		// A change between scheduled and manual is no reason for a pin to move.
 		if _, used := earlier[p.key.Sibling()]; p.known == "" && !used {
 			p.known = r.Lock.Digest(p.key.Sibling())
+		}
+		// Nor is an entry that is left over from the last such change.
+		if p.Switched && !inUse[p.key] {
+			p.known = earlier[p.key]
 		}
 		// An adopted digest needs no entry in the lock. If somebody has gone back to it after
 		// berth moved it, the entry does not apply to them.

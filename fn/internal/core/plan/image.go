@@ -30,6 +30,8 @@ type Image struct {
 	// the same update policy.
 	Earlier string
 	Movable bool
+	// Switched says that Earlier was written under another update policy.
+	Switched bool
 	// Adopted is the digest beside the author's tag, if the rule makes it berth's pin.
 	// Reinstated says that somebody wrote it over a digest of berth's, or that it was confirmed.
 	Adopted    string
@@ -189,6 +191,7 @@ func (w *workload) planImage(found *site.Image, ref imageref.Ref, rule *config.I
 	if edited && prior.Pin == image.Pin {
 		image.Earlier = imageref.Split(prior.Value.Text()).Digest
 		image.Movable = w.plan.owns(prior) || updatePolicyOf(prior) == image.Update
+		image.Switched = w.plan.owns(prior) && updatePolicyOf(prior) != image.Update
 	} else if found.Repeats != nil {
 		// Without a lock, another workload's digest for the tag could differ from this pod's.
 		image.Earlier = w.plan.imageAt(found.Repeats).Earlier

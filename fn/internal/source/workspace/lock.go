@@ -1,7 +1,6 @@
 package workspace
 
 import (
-	"cmp"
 	"path/filepath"
 	"slices"
 
@@ -162,43 +161,6 @@ func (w *Workspace) updateLocks() {
 		}
 		if w.task.CanSaveLock && s.lock.HasFile() {
 			s.lock = s.lock.With(s.changes)
-		}
-	}
-}
-
-// prune drops what no noted run has used, and returns how many images that is.
-func (s *lockStore) prune() int {
-	before := s.lock.Len()
-	s.lock = s.lock.Only(s.changes)
-	return before - s.lock.Len()
-}
-
-// pruneRepository prunes each lock all of whose units have been seen.
-func (w *Workspace) pruneRepository() {
-	used, unseen := map[string]bool{}, map[string]string{}
-	for _, u := range w.units {
-		own := files.Resolve(u.policy.lockPath)
-		if used[own] = true; u.role == asked && !u.failed() {
-			continue
-		}
-		unseen[own] = cmp.Or(unseen[own], u.name)
-		// A base that runs berth may share its lock with other units.
-		for _, r := range u.found.Policies() {
-			if path := files.Resolve(r.File); u.found.Builds != nil {
-				unseen[path] = cmp.Or(unseen[path], u.name)
-			}
-		}
-	}
-	for _, s := range w.locks {
-		switch place := report.InFile(files.Relative(s.path)); {
-		case !used[s.path]:
-		case unseen[s.path] != "":
-			w.Results.Warnf(report.Skipped, place,
-				"nothing is pruned, since %s uses this lock too, and was not seen: run the command on a folder above all of the lock's units, once they all succeed", unseen[s.path])
-		case !w.repository.Contains(s.path) && !w.namesLock():
-			w.Results.Warnf(report.Skipped, place, "nothing is pruned, since folders that were not seen may use this lock too: pass -R, and name the folder that holds it")
-		default:
-			w.Dropped += s.prune()
 		}
 	}
 }

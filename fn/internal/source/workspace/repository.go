@@ -45,6 +45,7 @@ func (w *Workspace) runRepository(ctx context.Context) {
 	w.updateLocks()
 	if w.task.CanSaveLock {
 		w.lockCopies(ctx)
+		w.dropReplaced()
 	}
 	if w.task.Prune {
 		w.pruneRepository()
