@@ -26,9 +26,6 @@ var handEdits = []handEdit{
 // recordText matches a record, as lines of a block or as one quoted string.
 var recordText = regexp.MustCompile(`(?m)^ *\{"policy":.*$|"v1(\\n| )([^"\\]|\\.)*"`)
 
-// writtenOut matches the mark on a value that stands in for an alias.
-var writtenOut = regexp.MustCompile(`# berth: was |&berth-\d+-was-`)
-
 // apply makes the edit everywhere but in records, and counts the places.
 func (e handEdit) apply(stream string) (edited string, places int) {
 	search, replace := regexp.MustCompile(e.search), e.replace

@@ -74,9 +74,8 @@ func TestInPlaceEqualsFreshAfterHandEdits(t *testing.T) {
 		rendered := c.render(c.policy("p", without...), stream)
 		for _, e := range edits {
 			original, places := e.apply(stream)
-			// It is not the same edit where berth has copied a value, or has written
-			// out an alias, which then no longer follows its anchor.
-			if output, n := e.apply(rendered); n == places && n > 0 && !writtenOut.MatchString(rendered) {
+			// It is not the same edit where berth has copied a value.
+			if output, n := e.apply(rendered); n == places && n > 0 {
 				stream, rendered = original, output
 				c.note("hand edit", e.name)
 			}

@@ -156,39 +156,49 @@ func (f *Follower) mapping(parsed, authored *Node) *Node {
 
 // merged returns what a map inherits through the value of its merge key.
 func (f *Follower) merged(parsed, value, authored *Node) anchored {
-	sources, own := mergeSources(value), keyIndex{pairs: parsed.written()}
+	// hidden holds the keys that a source cannot give: the map's own, and those of earlier sources.
+	hidden := map[string]bool{}
+	for key := range (&Node{kind: Mapping, kids: parsed.written()}).Fields() {
+		hidden[key] = true
+	}
+	sources, values := mergeSources(value), keyIndex{pairs: authored.kids}
 	followed, moved := make([]*Node, len(sources)), false
 	for i, source := range sources {
-		earlier := keyIndex{pairs: mergedPairs(sources[:i])}
-		isHidden := func(key string) bool { return own.find(key) >= 0 || earlier.find(key) >= 0 }
 		anchor := f.anchorOf(source)
-		moved = moved || anchor.moved
-		if source.style == aliasStyle && anchor.authored != nil {
-			followed[i] = anchor.authored
-			continue
+		followed[i], moved = anchor.authored, moved || anchor.moved
+		if source.style != aliasStyle || anchor.authored == nil {
+			shown := shownBy(&values, source, anchor.authored, hidden)
+			if source.isCopy() {
+				followed[i] = f.copied(source, parsed, shown, anchor)
+			} else {
+				followed[i] = f.value(source, shown)
+			}
+			moved = moved || followed[i] != shown
 		}
-		// Only the map shows what the source says without the edits, and only for some keys.
-		shown := source
 		for key := range source.Fields() {
-			if !isHidden(key) {
-				shown = shown.With(key, authored.Get(key))
-			} else if anchor.authored != nil {
-				shown = shown.With(key, nil)
-			}
+			hidden[key] = true
 		}
-		for key, hidden := range anchor.authored.Fields() {
-			if isHidden(key) {
-				shown = shown.With(key, hidden)
-			}
-		}
-		if source.isCopy() {
-			followed[i] = f.copied(source, parsed, shown, anchor)
-		} else {
-			followed[i] = f.value(source, shown)
-		}
-		moved = moved || followed[i] != shown
 	}
 	return anchored{&Node{kind: Mapping, kids: mergedPairs(sources)}, &Node{kind: Mapping, kids: mergedPairs(onlyMappings(followed))}, moved}
+}
+
+// shownBy returns a merge's source without the edits. Only the values of the map that merges it
+// show that. Its hidden keys make no difference, so they are those of its anchor, if it has one.
+func shownBy(values *keyIndex, source, anchor *Node, hidden map[string]bool) *Node {
+	var fields []Field
+	for key, value := range source.Fields() {
+		if !hidden[key] {
+			fields = append(fields, Field{key, values.get(key)})
+		} else if anchor == nil {
+			fields = append(fields, Field{key, value})
+		}
+	}
+	for key, value := range anchor.Fields() {
+		if hidden[key] {
+			fields = append(fields, Field{key, value})
+		}
+	}
+	return Map(fields...)
 }
 
 // onlyMappings leaves out a source whose anchor somebody has moved to another kind of value.
