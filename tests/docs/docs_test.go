@@ -13,14 +13,14 @@ import (
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
-// pages returns the README and the manual, by their paths from the root.
+// pages returns the README, the changelog and the manual, by their paths from the root.
 func pages(t *testing.T) map[string]string {
 	t.Helper()
 	paths, err := filepath.Glob(filepath.Join(harness.Root(), "docs", "*.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	texts := map[string]string{"README.md": read(t, "README.md")}
+	texts := map[string]string{"README.md": read(t, "README.md"), "CHANGELOG.md": read(t, "CHANGELOG.md")}
 	for _, path := range paths {
 		name := "docs/" + filepath.Base(path)
 		texts[name] = read(t, name)
