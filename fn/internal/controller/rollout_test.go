@@ -32,7 +32,8 @@ func TestProgressOf(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if got := progressOf(workload, c.elapsed); got != want {
+			got := progressOf(workload, c.elapsed)
+			if got != want {
 				t.Errorf("%s, in generation %d: got %d, want %d", name, generation, got, want)
 			}
 		}

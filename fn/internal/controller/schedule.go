@@ -25,8 +25,8 @@ type schedule struct {
 	policy   *policyFile
 	api      apiServer
 	webhooks func() registration
-	// trials are the rollouts that the previous pass left unfinished.
-	trials map[workloadID]trial
+	// unfinished are the rollouts that the previous pass has left.
+	unfinished map[workloadID]trial
 }
 
 // Start implements manager.Runnable, which makes it run on the leader only.
@@ -61,7 +61,7 @@ func (s *schedule) pass(ctx context.Context) {
 	}
 	unpinnedWorkloads.Set(float64(found.bare))
 	waiting := p.rollOut(ctx, found.due)
-	s.trials = p.evidence.trials
+	s.unfinished = p.evidence.trials
 	if ctx.Err() == nil {
 		lastPass.SetToCurrentTime()
 		slog.Info("finished a pass", "workloads", found.seen, "due", len(found.due), "waiting", waiting)
@@ -74,9 +74,10 @@ func (p pass) rollOut(ctx context.Context, due []candidate) (waiting int) {
 	queue := slices.Clone(due)
 	slices.SortFunc(queue, compareCandidates)
 	deadline := time.Now().Add(p.every / 2)
+	poll, polled := min(p.every/8, 10*time.Second), time.Now()
 	for {
 		failedRollouts.Set(float64(p.evidence.failures()))
-		delay := min(p.every/8, 10*time.Second)
+		delay := poll
 		next := p.evidence.next(queue)
 		if next >= 0 {
 			updated := p.update(ctx, queue[next].id)
@@ -91,7 +92,11 @@ func (p pass) rollOut(ctx context.Context, due []candidate) (waiting int) {
 		if !sleep(ctx, delay) {
 			return len(queue)
 		}
-		p.followRollouts(ctx)
+		// In a large cluster, the updates are close together and many rollouts are under way.
+		if time.Since(polled) >= poll {
+			p.followRollouts(ctx)
+			polled = time.Now()
+		}
 	}
 }
 
@@ -149,18 +154,21 @@ func (p pass) update(ctx context.Context, id workloadID) bool {
 
 // allowed returns the builds of those moves that no evidence speaks against, and reports the others.
 func (p pass) allowed(ctx context.Context, workload *resource.Resource, moves []admit.Move) []admit.Build {
+	usable := p.evidence.usable(moves)
+	if len(usable) < len(moves) {
+		scheduledUpdates.WithLabelValues("held").Inc()
+	}
 	for _, m := range moves {
 		against := p.evidence.against(m.To())
 		if against == nil {
 			continue
 		}
-		scheduledUpdates.WithLabelValues("held").Inc()
 		slog.Warn("holding a build back", "object", workload.String(), "build", m.To(), "because", against.id.resource().String()+" "+against.what)
 		// The other workload may be another tenant's, so only the log names it.
 		p.event(ctx, workload, corev1.EventTypeWarning, "UpdateHeld", fmt.Sprintf(
 			"%s is held back, because another workload %s: push a new build, or refresh this workload to take it anyway", m.To(), against.what))
 	}
-	return p.evidence.usable(moves)
+	return usable
 }
 
 // newRollout returns the note for a workload that is about to get builds, or nil if

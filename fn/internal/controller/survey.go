@@ -40,7 +40,7 @@ func (p pass) survey(ctx context.Context) (found findings, err error) {
 		if !covered(workload) || admit.ControllerOf(workload) != nil || metadata(workload, "deletionTimestamp") != "" {
 			return
 		}
-		p.observe(ctx, workload, p.schedule.trials)
+		p.observe(ctx, workload, p.unfinished)
 		id := idOf(workload)
 		onTrial := p.evidence.trials[id].builds
 		group.Go(func() error {

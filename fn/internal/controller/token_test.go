@@ -48,8 +48,8 @@ func TestAWebhookMayHaveAURL(t *testing.T) {
 		{Name: workloadsWebhook, ClientConfig: registrationv1.WebhookClientConfig{URL: new("https://berth.example.com:9443/mutate")}},
 		{Name: verifyWebhook, ClientConfig: registrationv1.WebhookClientConfig{Service: new(registrationv1.ServiceReference)}},
 	}
-	if got := webhooks.token(); got != "" {
-		t.Errorf("found the token %q", got)
+	if webhooks.token() != "" {
+		t.Errorf("found the token %q", webhooks.token())
 	}
 	token := newToken()
 	webhooks.setToken(token)

@@ -48,10 +48,10 @@ func ownInstallation(t *testing.T, in testcluster.Installation, flags ...string)
 }
 
 // startWebhook starts the controller of an own installation, and returns the path of its policy.
-func (s *space) startWebhook(policy string, flags ...string) string {
+func (s *space) startWebhook(policy string) string {
 	s.t.Helper()
 	config := write(s.t, s.t.TempDir(), "policy.yaml", policy+"  components: [{name: probe, select: {name: probe}, nodeSelector: {a: b}}]\n")
-	started, err := cluster.StartController(program, append([]string{"--config", config, "--update-every", "0"}, flags...)...)
+	started, err := cluster.StartController(program, "--config", config, "--update-every", "0")
 	must(s.t, err)
 	webhook = started
 	must(s.t, awaitWebhook())
@@ -167,7 +167,8 @@ func TestUpgrade(t *testing.T) {
 			webhook.Kill()
 			before := cluster.Webhooks()
 			must(t, cluster.Apply(testcluster.Installation{}, flags[:min(len(flags), 2)]...))
-			if after := cluster.Webhooks(); !reflect.DeepEqual(after, before) {
+			after := cluster.Webhooks()
+			if !reflect.DeepEqual(after, before) {
 				t.Errorf("applying again has made %v of %v", after, before)
 			}
 		})

@@ -19,7 +19,8 @@ func TestAnUnreadableAccountDeniesOnlyWhatWouldLoseItsSecrets(t *testing.T) {
 	a := admitter(t, "imagePullSecrets: [{name: login}]", registry{})
 	a.Accounts = unreadableAccounts{}
 	_, results := a.Admit(t.Context(), admit.Request{Object: object(t, "Deployment", "namespace: shop", containers("app:1"))})
-	if text := strings.Join(results.Lines(), "\n"); !results.Failed() || !strings.Contains(text, `service account "default"`) {
+	text := strings.Join(results.Lines(), "\n")
+	if !results.Failed() || !strings.Contains(text, `service account "default"`) {
 		t.Errorf("got %q", text)
 	}
 	admitted(t, a, object(t, "Deployment", "namespace: shop", containers("app:1")+"imagePullSecrets: [{name: own}]"), nil)

@@ -3,6 +3,7 @@ package admit
 import (
 	"slices"
 
+	"berth.fn/berth/fn/internal/oci/imageref"
 	"berth.fn/berth/fn/internal/yaml/fieldpath"
 	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
@@ -101,6 +102,8 @@ func (k Kind) containers(object *yamledit.Node) []container {
 }
 
 func (c container) imageText() string { return fieldpath.Text(follow(c.at, c.image...).Node) }
+
+func (c container) hasDigest() bool { return imageref.Split(c.imageText()).Digest != "" }
 
 func follow(at *fieldpath.Path, keys ...string) *fieldpath.Path {
 	for _, key := range keys {

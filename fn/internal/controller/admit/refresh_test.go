@@ -44,15 +44,18 @@ func TestOnlyARollbackHoldsABuild(t *testing.T) {
 		}
 
 		back := admitted(t, at(2), created, moved)
-		if got := admit.RolledBack(back); !slices.Equal(got, []admit.Build{build("app:1", 2)}) {
+		got := admit.RolledBack(back)
+		if !slices.Equal(got, []admit.Build{build("app:1", 2)}) {
 			t.Errorf("%s is rolled back from %v", image, got)
 		}
-		if moves, _ := at(2).Due(t.Context(), back); moves != nil {
+		moves, _ := at(2).Due(t.Context(), back)
+		if moves != nil {
 			t.Errorf("%s is due for %v", image, moves)
 		}
 		mended := admitted(t, at(3), withRefresh(back, "later"), back)
 		wantAll(t, mended, "image", pinned("app:1", 3))
-		if got := admit.RolledBack(mended); got != nil {
+		got = admit.RolledBack(mended)
+		if got != nil {
 			t.Errorf("%s still lists %v", image, got)
 		}
 	}
@@ -61,7 +64,8 @@ func TestOnlyARollbackHoldsABuild(t *testing.T) {
 func TestAnotherTagInThePolicyIsNothingForTheSchedule(t *testing.T) {
 	created := admitted(t, admitter(t, pinAll, registry{build: 1}), object(t, "Deployment", "", containers("app:1")), nil)
 	a := admitter(t, strings.Replace(pinAll, "{match: '*'}", "{match: '*', newTag: '2'}", 1), registry{build: 2})
-	if moves, _ := a.Due(t.Context(), created); moves != nil || a.IsBare(t.Context(), created) {
+	moves, _ := a.Due(t.Context(), created)
+	if moves != nil || a.IsBare(t.Context(), created) {
 		t.Errorf("the schedule finds %v, or a bare image", moves)
 	}
 }

@@ -35,9 +35,7 @@ func (r Request) mayBeRollback() bool {
 // earlier images back. Unlike for a Deployment, kubectl does not bring the record along,
 // so their digests would count as the author's.
 func (r Request) IsRollbackWithoutRecord() bool {
-	return KindOf(r.Object).revisioned && r.mayBeRollback() && slices.ContainsFunc(r.withNewImages(), func(c container) bool {
-		return imageref.Split(c.imageText()).Digest != ""
-	})
+	return KindOf(r.Object).revisioned && r.mayBeRollback() && slices.ContainsFunc(r.withNewImages(), container.hasDigest)
 }
 
 // TakeRecordFrom gives a rollback the record of a ControllerRevision, if that is the
@@ -56,6 +54,9 @@ func (r Request) rollsBackFrom(policy string) []Build {
 		return nil
 	}
 	arriving, containers := ownEdits(r.Object, policy), KindOf(r.Object).containers(r.Object.Node)
+	if len(arriving) == 0 && !slices.ContainsFunc(containers, container.hasDigest) {
+		return nil // This spares a plain re-apply the cost of reading the old record again.
+	}
 	var left []Build
 	for _, e := range ownEdits(r.Old, policy) {
 		toPin := slices.ContainsFunc(arriving, func(a record.Edit) bool { return a.Pin == e.Pin && buildOf(a) != buildOf(e) })

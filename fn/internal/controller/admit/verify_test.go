@@ -36,7 +36,8 @@ func TestWhatBerthHasPinnedPassesTheSecondCheck(t *testing.T) {
 	a.Registries = signedAt{registry{build: 1}, "example.com/app:1"}
 	stored := admitted(t, a, object(t, "Deployment", "", containers("example.com/app:1")), nil)
 	wantAll(t, stored, "image", pinned("mirror.example.com/cache/app", 1))
-	if results := verify(t, a, stored, nil); results != nil {
+	results := verify(t, a, stored, nil)
+	if results != nil {
 		t.Error(results.Lines())
 	}
 }
@@ -54,7 +55,8 @@ func TestARecordCannotRenameAnImageForVerify(t *testing.T) {
 
 func TestVerifyGivesNoAdvice(t *testing.T) {
 	a := admitter(t, "strict: true, verify: [{match: app, publicKey: unread}]", registry{})
-	if results := verify(t, a, object(t, "Job", "", containers("other", "IMAGE_URL", "auto", pinned("app:1", 1))), nil); results != nil {
+	results := verify(t, a, object(t, "Job", "", containers("other", "IMAGE_URL", "auto", pinned("app:1", 1))), nil)
+	if results != nil {
 		t.Error(results.Lines())
 	}
 }

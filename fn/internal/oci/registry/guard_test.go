@@ -48,7 +48,8 @@ func TestGuardDialsOnlyTrustedLoopbackHosts(t *testing.T) {
 			t.Errorf("%s gives %+v", host, result)
 		}
 	}
-	if n := reg.Counts().Connections; n != 0 {
+	n := reg.Counts().Connections
+	if n != 0 {
 		t.Errorf("the registry got %d connections", n)
 	}
 	for _, host := range []string{reg.Host(), redirects} {
