@@ -72,3 +72,12 @@ func giveTheSameResult(t *testing.T, dir string) {
 	}
 	harness.Command{Dir: dir}.Run(t, "berth", "check", "--offline", "recorded.yaml")
 }
+
+// No fresh run on one stream writes this record, since it names an account in another folder.
+func TestSecretOfAnUnseenAccountStays(t *testing.T) {
+	dir := filepath.Join("testdata", "v1-outside-account")
+	in := harness.Command{Dir: dir, Stdin: read(t, filepath.Join(dir, "recorded.yaml"))}
+	if diff := cmp.Diff(in.Stdin, in.Run(t, "berth", "render", "--offline", "-c", "policy.yaml").Stdout); diff != "" {
+		t.Errorf("-recorded.yaml +got:\n%s", diff)
+	}
+}

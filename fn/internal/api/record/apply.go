@@ -61,6 +61,7 @@ func (r Record) Apply() (*yamledit.Node, error) {
 func describe(e *Edit, authored *fieldpath.Editor) *change {
 	c := &change{Edit: e, line: line{Policy: e.Owner, Setting: e.Setting, Path: e.At.String(), Now: rawOf(e.Value), value: e.Value}}
 	c.line.Pin, c.line.Update, c.line.Mirror, c.line.Renaming = e.Pin, e.Update, e.Mirror, e.Renaming
+	c.line.Account = e.Account
 	// A post-renderer stays berth's after a search and replace, or its old digests would
 	// become the author's. Its pins have checksums of their own.
 	if c.line.Pins = e.Pins; e.Setting != config.PostRenderers {

@@ -50,6 +50,7 @@ type line struct {
 	Mirror *Mirror             `json:"mirror,omitempty"`
 	Pins   []ChartPin          `json:"pins,omitempty"`
 	Renaming
+	Account string `json:"account,omitempty"`
 	// Sum is the line's checksum. A line without one is not checked.
 	Sum string `json:"sum,omitempty"`
 
@@ -147,7 +148,7 @@ func (l *line) read(text string) (err error) {
 	if m := l.Mirror; m != nil && (m.Owner == "" || !isName(m.Was)) {
 		return errors.New("its mirror is not a policy and a repository")
 	}
-	if !l.Renaming.isValid() {
+	if !l.namesImages() {
 		return errors.New("its source or one of its layers is not an image")
 	}
 	if l.value = valueOf(l.Now); l.value == nil || !suits(l.value, l.Setting) {
@@ -156,7 +157,7 @@ func (l *line) read(text string) (err error) {
 	return nil
 }
 
-func (r Renaming) isValid() bool {
+func (r Renaming) namesImages() bool {
 	for _, layer := range r.Under {
 		if _, err := imageref.Parse(layer.Image); err != nil || layer.Owner == "" {
 			return false

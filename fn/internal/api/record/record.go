@@ -47,6 +47,8 @@ type Edit struct {
 	// Mirror is set where another policy's pullFrom has renamed Value.
 	Mirror *Mirror
 	Renaming
+	// Account is the ServiceAccount that a pull secret comes from, if that was not among the items.
+	Account string
 	// Pins are the digests in Value, if that is a post-renderer.
 	Pins []ChartPin
 }

@@ -110,7 +110,7 @@ func (u *undoing) field(i int) {
 	} else {
 		u.prune(at, l.Created, l.Null)
 	}
-	u.edits[i] = Edit{Owner: l.Policy, Setting: l.Setting, At: at, Value: l.value, Pins: l.Pins}
+	u.edits[i] = Edit{Owner: l.Policy, Setting: l.Setting, At: at, Value: l.value, Account: l.Account, Pins: l.Pins}
 }
 
 // prune removes the empty maps and lists that berth created, up to the given number of keys

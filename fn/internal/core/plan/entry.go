@@ -16,6 +16,8 @@ type entry struct {
 	value *yamledit.Node
 	// owner is the other policy that wrote the entry, if one did.
 	owner string
+	// account is as in record.Edit.
+	account string
 }
 
 // entries is a list in which no id is repeated.
@@ -95,5 +97,5 @@ func (e entry) edit(setting config.Setting, at *fieldpath.Path) record.Edit {
 	if setting.Shape() == config.MapEntry {
 		at = at.Key(e.id)
 	}
-	return record.Edit{Owner: e.owner, Setting: setting, At: at, Value: e.value}
+	return record.Edit{Owner: e.owner, Setting: setting, At: at, Value: e.value, Account: e.account}
 }

@@ -1,0 +1,5 @@
+apiVersion: berth.fn/v1
+kind: WorkloadPolicy
+metadata: {name: platform}
+spec:
+  imagePullSecrets: [{name: mirror}]
