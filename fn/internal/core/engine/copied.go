@@ -95,10 +95,10 @@ func (r *run) suspects(images []authoredDigest, origins map[string][]origin) []s
 		known := origins[image.Authored.Digest]
 		from, found := r.likeliest(image.Image, known)
 		switch {
-		case slices.ContainsFunc(known, func(o origin) bool { return o.is(image.Authored) }):
+		case slices.ContainsFunc(known, func(o origin) bool { return o.proves(image.Image) }):
 			// What shows the pair to be right may move on, so it is written down.
-			if found && r.lockGrows() && image.Adopted == "" {
-				r.vouch(image)
+			if found && r.lockGrows() {
+				r.keepProof(image)
 			}
 			continue
 		case !found:
@@ -131,7 +131,7 @@ func (s suspect) fail(reason report.Reason, why string) {
 
 // acquit accepts a digest that both tags have.
 func (r *run) acquit(s suspect) {
-	r.vouch(s.authoredDigest)
+	r.keepProof(s.authoredDigest)
 	if r.checksLock() && r.lockedDigest(s.bare) == "" {
 		s.object.plan.Results.Warnf(report.NotLocked, s.Place(),
 			"%q shares its digest with %s, and only the registry shows that to be right: %s", s.Site.Text, s.origin, r.lockRemedy())
@@ -156,6 +156,16 @@ func (r *run) correct(s suspect, digest string) *pin {
 // remembers reports whether the run writes a record for the resource that holds an image.
 func (r *run) remembers(image authoredDigest) bool {
 	return r.Scope != LockOnly && !r.onlyChecks() && r.policy.Records() && image.object.renderedBy == nil
+}
+
+// keepProof writes down that a digest is known to be that of the image's own tag.
+func (r *run) keepProof(image authoredDigest) {
+	switch {
+	case image.Adopted == "" || !r.lockGrows():
+		r.vouch(image)
+	case image.Target.Digest == image.Adopted:
+		r.lockTag(image.Image)
+	}
 }
 
 // vouch writes down that a digest is the author's own, so that no later run asks again.

@@ -23,6 +23,8 @@ type origin struct {
 	unused bool
 	// isNew says that this run is the first to pin it.
 	isNew bool
+	// adopted says that only an author's word stands behind it, and no registry's.
+	adopted bool
 }
 
 // origins returns, by digest, what the records say that berth pinned, then the lock's entries, and
@@ -56,11 +58,17 @@ func (r *run) origins(pins []*pin) map[string][]origin {
 	}
 	for _, key := range r.Lock.Keys() {
 		locked := origin{tagged: imageref.Split(key.Image), unused: !used[key.Image]}
+		// An entry that has moved away from the author's digest deploys the registry's.
+		locked.adopted = r.Lock.Digest(key) == key.Adopted
 		add(r.Lock.Digest(key), locked)
 		add(key.Adopted, locked)
 	}
 	for _, p := range pins {
-		if digest := p.Target.Digest; digest != p.Earlier && digest != p.Adopted {
+		switch digest := p.Target.Digest; digest {
+		case p.Earlier:
+		case p.Adopted:
+			add(digest, origin{tagged: imageref.Split(p.Pin.Image), adopted: true})
+		default:
 			add(digest, origin{tagged: imageref.Split(p.Pin.Image), isNew: true})
 		}
 	}
@@ -100,6 +108,12 @@ func (o origin) is(ref imageref.Ref) bool {
 	return o.tagged.Tag == ref.Tag && (o.written == ref.Name || path.Base(o.tagged.Name) == path.Base(ref.Name))
 }
 
+// proves reports whether the origin shows that an image's digest is that of its own tag. An
+// adopted pair enters the lock unasked, and so is no proof of itself.
+func (o origin) proves(image *plan.Image) bool {
+	return o.is(image.Authored) && (!o.adopted || image.Adopted == "")
+}
+
 func (o origin) isRecorded() bool { return o.written != "" }
 
 // authoredName returns the name that a copy of the origin had before berth renamed it.
@@ -123,5 +137,15 @@ func (r *run) lockPair(tagged imageref.Ref, digest string) {
 	if r.lockGrows() {
 		key := lock.Key{Image: tagged.Tagged(), Adopted: digest}
 		r.out.LockChanges.Pins[key] = cmp.Or(r.Lock.Digest(key), digest)
+	}
+}
+
+// lockTag has the lock say that the registry gave an adopted digest for its tag, unless the tag is
+// locked to another.
+func (r *run) lockTag(image *plan.Image) {
+	key := lockKey(image)
+	key.Adopted = ""
+	if r.lockGrows() && cmp.Or(r.Lock.Digest(key), image.Adopted) == image.Adopted {
+		r.out.LockChanges.Pins[key] = image.Adopted
 	}
 }
