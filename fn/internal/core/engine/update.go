@@ -35,6 +35,9 @@ func (r *run) moving(pins []*pin) map[lock.Key]bool {
 	for _, p := range pins {
 		switch {
 		case p.everyRun():
+		case p.Kept && p.known != "" && r.isNamed(p):
+			p.results.Warnf(report.Immutable, p.Place(),
+				"%s keeps its digest here, because a cluster would refuse the change: to move it, add {reason: Immutable} to the policy's ignore, and delete the live resource", p.Pin.Image)
 		case r.isNamed(p), r.Only == nil && p.key.Update == "":
 			moving[p.key] = true
 		case r.From != nil && p.known == "":

@@ -15,12 +15,12 @@ import (
 // Replay returns a resource with those edits of some Transformers that still apply to it.
 // Unlike kustomize it never fails, so it also reads a file that the manifests have outgrown.
 func Replay(transformers []*yamledit.Node, c Change) *yamledit.Node {
-	root := c.Resource.Node
+	root, moves := c.Resource.Node, moves{}
 	for _, t := range transformers {
 		if t.Get("imageTag") != nil {
 			root = replayRetag(t, root, c.Resource.Kind)
 		} else if selects(t.Get("target"), c) {
-			root = replayPatch(t.Get("patch").Text(), root)
+			root = replayPatch(t.Get("patch").Text(), root, moves)
 		}
 	}
 	return root
@@ -77,8 +77,9 @@ func replayRetag(transformer, root *yamledit.Node, kind string) *yamledit.Node {
 	return root
 }
 
-// replayPatch passes over each step whose own place has failed its test.
-func replayPatch(text string, root *yamledit.Node) *yamledit.Node {
+// replayPatch follows list elements by their names, and passes over each step whose own place has
+// failed its test.
+func replayPatch(text string, root *yamledit.Node, moves moves) *yamledit.Node {
 	stream, err := yamledit.Parse(text)
 	if err != nil || len(stream.Docs()) == 0 {
 		return root
@@ -94,16 +95,48 @@ func replayPatch(text string, root *yamledit.Node) *yamledit.Node {
 		}
 		switch step.Get("op").Text() {
 		case "test":
-			present := valueAt(root, keysOf(path))
+			moves.follow(root, path, value)
+			present := valueAt(root, moves.keys(path))
 			failed[path] = present.JSON() != value.JSON() && !yamledit.Equal(present, value)
 		case "add", "replace", "remove":
-			root = withValueAt(root, keysOf(path), value)
+			root = withValueAt(root, moves.keys(path), value)
 		case "move":
-			moved := valueAt(root, keysOf(from))
-			root = withValueAt(withValueAt(root, keysOf(from), nil), keysOf(path), moved)
+			if moved := valueAt(root, moves.keys(from)); moved != nil {
+				root = withValueAt(withValueAt(root, moves.keys(from), nil), moves.keys(path), moved)
+			}
 		}
 	}
 	return root
+}
+
+// moves holds the present index of each named list element, by the pointer that the patches have
+// for it. The index is -1 if the element is gone.
+type moves map[string]int
+
+// follow finds the element that a test of a name is about. It passes over any other test.
+func (m moves) follow(root *yamledit.Node, pointer string, name *yamledit.Node) {
+	element, isName := strings.CutSuffix(pointer, "/name")
+	keys := m.keys(element)
+	if !isName || len(keys) == 0 || yamledit.Equal(valueAt(root, keys).Get("name"), name) {
+		return
+	}
+	if list := valueAt(root, keys[:len(keys)-1]); list.Kind() == yamledit.Sequence {
+		m[element] = slices.IndexFunc(list.Items(), func(item *yamledit.Node) bool { return yamledit.Equal(item.Get("name"), name) })
+	}
+}
+
+// keys returns the way to the place that a pointer means.
+func (m moves) keys(pointer string) []string {
+	keys := strings.Split(pointer, "/")[1:]
+	prefix := ""
+	for i, key := range keys {
+		prefix += "/" + key
+		keys[i] = pointerUnescaper.Replace(key)
+		if index, moved := m[prefix]; moved {
+			keys[i] = strconv.Itoa(index)
+		}
+	}
+	return keys
 }
 
 // merged applies one of Merges, which write each list whole.
@@ -118,14 +151,6 @@ func merged(n, body *yamledit.Node) *yamledit.Node {
 }
 
 var pointerUnescaper = strings.NewReplacer("~1", "/", "~0", "~")
-
-func keysOf(pointer string) []string {
-	keys := strings.Split(pointer, "/")[1:]
-	for i, key := range keys {
-		keys[i] = pointerUnescaper.Replace(key)
-	}
-	return keys
-}
 
 func valueAt(n *yamledit.Node, keys []string) *yamledit.Node {
 	for _, key := range keys {

@@ -25,6 +25,8 @@ type Image struct {
 	// Fixed says that the pin is scheduled, but moves only as a manual one does, because a new
 	// digest would break a running install.
 	Fixed bool
+	// Kept says that a new digest would be withheld, because a cluster would refuse it.
+	Kept bool
 	// Earlier is the digest that berth wrote for the same Pin in an earlier run. Movable says
 	// that this policy may replace it: either it wrote the digest, or the policy that did has
 	// the same update policy.
@@ -144,7 +146,7 @@ func (w *workload) planImage(found *site.Image, ref imageref.Ref, rule *config.I
 	prior, edited := image.prior()
 	if edited && planner.policy.ImpliesPin() && !w.plan.owns(prior) {
 		image.followPin(prior)
-		if image.followsPin && (w.isPreloaded(found) || w.isImmutable(found)) {
+		if image.followsPin && (w.isPreloaded(found) || w.immutableAround(found) != nil) {
 			image.fix()
 		}
 		return image
@@ -196,9 +198,11 @@ func (w *workload) planImage(found *site.Image, ref imageref.Ref, rule *config.I
 		// Without a lock, another workload's digest for the tag could differ from this pod's.
 		image.Earlier = w.plan.imageAt(found.Repeats).Earlier
 	}
-	if preloaded || w.isImmutable(found) {
+	immutable := w.immutableAround(found)
+	if preloaded || immutable != nil {
 		image.fix()
 	}
+	image.Kept = immutable != nil && planner.Stored != nil && !w.plan.accepts(immutable)
 	return image
 }
 

@@ -59,15 +59,23 @@ func (p *Planner) immutableAt(r *resource.Resource, at *fieldpath.Path) *site.Im
 	return h
 }
 
-// isImmutable reports whether a cluster would refuse a new value for an image.
-func (w *workload) isImmutable(found *site.Image) bool {
+// immutableAround returns the resource in which a cluster would refuse a new value for an image, or nil.
+func (w *workload) immutableAround(found *site.Image) *site.Immutable {
 	at := site.Holder(found.At)
 	hasImmutableKind := slices.ContainsFunc(w.Kinds, func(k *config.Kind) bool { return k.Immutable != nil })
 	if at.Parent() == nil && w.Resource == w.plan.resource && !hasImmutableKind {
-		return false // This spares nearly every image a second search for its kind.
+		return nil // This spares nearly every image a second search for its kind.
 	}
 	h := w.plan.planner.immutableAt(w.plan.resource, at)
-	return h != nil && !w.plan.isForced(h) && !h.Except[found.At.General()]
+	if h == nil || w.plan.isForced(h) || h.Except[found.At.General()] {
+		return nil
+	}
+	return h
+}
+
+// accepts reports whether the policy ignores the warning about changing an immutable resource.
+func (p *Plan) accepts(h *site.Immutable) bool {
+	return p.planner.policy.Spec.Ignores(report.Result{Severity: report.Warning, Reason: report.Immutable, Place: placeOf(p.resource, h)})
 }
 
 // isForced reports whether the deployer recreates an immutable resource when it changes. It

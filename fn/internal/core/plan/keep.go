@@ -16,8 +16,7 @@ import (
 // warning, in which case the change is made.
 func (p *Plan) KeepImmutable(next []record.Edit, live func() []record.Edit) []record.Edit {
 	for _, h := range p.planner.immutables(p.resource, p.prior.Edits, next) {
-		warning := report.Result{Severity: report.Warning, Reason: report.Immutable, Place: placeOf(p.resource, h)}
-		if p.isForced(h) || p.planner.policy.Spec.Ignores(warning) {
+		if p.isForced(h) || p.accepts(h) {
 			continue
 		}
 		refused := refusedChanges(h, record.Record{Authored: p.resource.Node, Edits: live()}, next)
@@ -27,7 +26,7 @@ func (p *Plan) KeepImmutable(next []record.Edit, live func() []record.Edit) []re
 		next = keepLive(h, live(), next)
 		p.keepImages(h, record.Set{Edits: refused}, record.Set{Edits: next})
 		if slices.ContainsFunc(refused, func(e record.Edit) bool { return e.Setting != config.Images }) {
-			p.warnKept(h, warning.Place, "a change to the settings")
+			p.warnKept(h, placeOf(p.resource, h), "a change to the settings")
 		}
 	}
 	return next
