@@ -3,9 +3,11 @@ package compile
 import (
 	"slices"
 
+	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/core/patch"
 	"berth.fn/berth/fn/internal/oci/imageref"
 	"berth.fn/berth/fn/internal/source/kustomize"
+	"berth.fn/berth/fn/internal/yaml/fieldpath"
 	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
@@ -35,6 +37,31 @@ func (b *build) override(v *view) {
 		}
 		v.want, v.authored = append(v.want, want), append(v.authored, authored)
 	}
+}
+
+// undoneRenamings warns of each image that an included unit's policy renames, and that the build's
+// own file gives the author's name and tag again.
+func (b *build) undoneRenamings() (results report.Results) {
+	v := b.look()
+	for i, node := range v.authored {
+		r, before := v.input.File.Resources[i], fieldpath.NewEditor(node)
+		for _, e := range patch.Diff(r.Node, v.want[i]) {
+			authored := imageref.Split(fieldpath.Text(before.Get(e.At)))
+			renamed, wanted := imageref.Split(fieldpath.Text(e.At.Node)), imageref.Split(fieldpath.Text(e.Value))
+			if e.At.Field() == "image" && !isCopyOf(renamed, authored) && isCopyOf(wanted, authored) {
+				results.Warnf(report.Conflict, report.Place{Resource: r, Field: e.At.String()},
+					"an included unit's policy makes %s of this image, but this unit deploys its own policy, and so %s: repeat that rule here, or ignore Conflict if that is meant",
+					imageref.Ref{Name: renamed.Name, Tag: renamed.Tag}, imageref.Ref{Name: wanted.Name, Tag: wanted.Tag})
+			}
+		}
+	}
+	return results
+}
+
+// isCopyOf reports whether a reference is the author's, but for a pin or a mirror.
+func isCopyOf(ref, authored imageref.Ref) bool {
+	hasTag := ref.Tag == "" || ref.Tag == authored.EffectiveTag()
+	return hasTag && (ref.Repository() == authored.Repository() || ref.Mirrors(authored))
 }
 
 func idOf(r *resource.Resource) string { return r.APIVersion + " " + r.String() }

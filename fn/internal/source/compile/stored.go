@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -50,6 +51,27 @@ func Remove(root, dir string) ([]*files.File, error) {
 		return nil, err
 	}
 	return s.changesFor(nil), nil
+}
+
+// NeedsFilesOf reports whether a folder builds at present, but not without the generated files of
+// some others.
+func NeedsFilesOf(dir string, others []string, options kustomize.Options) bool {
+	without := kustomize.Overlay{}
+	for _, other := range others {
+		s, err := read(other)
+		if err != nil {
+			continue // Remove reports that, and the file stays.
+		}
+		overlay, _ := s.overlay(nil)
+		maps.Copy(without, overlay)
+	}
+	build, err := kustomize.Build(dir, options)
+	if err != nil {
+		return false
+	}
+	_, errAtPresent := build.Rebuild(nil)
+	_, errWithout := build.Rebuild(without)
+	return errAtPresent == nil && errWithout != nil
 }
 
 func read(dir string) (*stored, error) {

@@ -209,6 +209,9 @@ func (u *unit) conclude() {
 				"so an older one deploys another image than berth pins: set both its name and its tag in the Flux Kustomization", b.Deployment(), name)
 		}
 	}
+	for _, b := range u.builds {
+		u.outcome.Results = append(u.outcome.Results, b.undoneRenamings()...)
+	}
 	if u.stored == nil && !u.Keep {
 		u.reportOverridden()
 	}

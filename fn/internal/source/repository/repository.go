@@ -225,6 +225,12 @@ func (r *Repository) Compiled(dirs []string) (found []string) {
 	return found
 }
 
+// Includes reports whether a build of a folder reads any of some others.
+func (r *Repository) Includes(dir string, others []string) bool {
+	sources := r.sources(dir)
+	return slices.ContainsFunc(others, func(other string) bool { return sources[other] })
+}
+
 // Contains reports whether a path, once its links are followed, lies in the repository.
 func (r *Repository) Contains(path string) bool {
 	return files.IsWithin(files.Resolve(path), r.Root)

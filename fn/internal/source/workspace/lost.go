@@ -45,7 +45,8 @@ func (w *Workspace) refuseLostEdits(u *unit, deployed [][]*resource.Resource, wi
 			place := idOf(o.Resource) + " " + o.Field
 			if known && !reported[place] && v.loses(in, o) {
 				reported[place] = true
-				u.results.Errorf(report.LostEdit, o.Place, lostEdit, o.Message, w.revertCommand(u))
+				u.results.Errorf(report.LostEdit, o.Place, lostEdit, o.Message,
+					"give that edit up, by running this once with a policy that leaves it out, as a rule with pin: false does")
 			}
 		}
 	}
@@ -76,21 +77,14 @@ func (w *Workspace) refuseLostDeployments(u *unit) {
 				if e.At.Field() == "image" && !seen[e.At.Node.Text()] {
 					u.results.Errorf(report.LostEdit, report.Place{Resource: r, Field: e.At.String()}, lostEdit,
 						fmt.Sprintf("only %s sets %q, and berth does not follow it: check its source, the git remotes and what includes it", deployment, e.At.Node.Text()),
-						w.revertCommand(u))
+						"give all stored edits up with `berth revert -R -w "+u.name+"`, which changes any Job that has one")
 				}
 			}
 		}
 	}
 }
 
-const lostEdit = "an edit that is stored here would be lost, so the files stay as they are: %s; or give the stored edits up with `%s`, and run this again"
-
-func (w *Workspace) revertCommand(u *unit) string {
-	if w.IsRepository() {
-		return "berth revert -R -w " + u.name
-	}
-	return "berth revert -w"
-}
+const lostEdit = "an edit that is stored here would be lost, so the files stay as they are: %s; or %s"
 
 // obstaclesOf returns the warnings about edits that the policy wants and does not get.
 func obstaclesOf(u *unit, results report.Results) report.Results {

@@ -45,7 +45,7 @@ func Revert(ctx context.Context, options Options, saves bool) *Workspace {
 }
 
 // readEverything takes each file and each generated file under the paths, whether or not
-// it is in a unit today. It builds nothing, so that a user can always leave.
+// it is in a unit today. It builds nothing under them, so that a user can always leave.
 func (w *Workspace) readEverything() {
 	if w.openRepository(); !w.OK() {
 		return
@@ -74,5 +74,24 @@ func (w *Workspace) readEverything() {
 		u.generated, err = compile.Remove(w.repository.Root, u.name)
 		u.fail(report.WriteFailed, err)
 		w.units = append(w.units, u)
+	}
+	w.protectIncluders(dirs)
+}
+
+// protectIncluders refuses to revert some folders if the generated file of a kustomization outside
+// them would no longer apply. That file patches what theirs write.
+func (w *Workspace) protectIncluders(dirs []string) {
+	reverted := w.repository.Compiled(dirs)
+	for _, outer := range w.repository.Compiled([]string{w.repository.Root}) {
+		if slices.Contains(reverted, outer) || !w.repository.Includes(outer, reverted) {
+			continue
+		}
+		options := w.kustomizeOptions()
+		options.Unrestricted = true // Flux may be what builds it.
+		if compile.NeedsFilesOf(outer, reverted, options) {
+			w.Results.Errorf(report.InvalidResource, report.InFile(files.Relative(outer)),
+				"its generated file builds on the edits that are to be taken back, so nothing is reverted: name this folder too")
+			w.units = nil
+		}
 	}
 }
