@@ -32,7 +32,7 @@ func TestCompiledInstallsBuildAsBerthRendersThem(t *testing.T) {
 			write(t, root, "app/all.yaml", withNames(t, c.text[name]))
 			write(t, root, "app/kustomization.yaml", "resources: [all.yaml]\nnameSuffix: -x\n")
 			write(t, root, "berth.yaml", c.policy("pullPolicy: IfNotPresent", "tolerations: [{key: platform, operator: Exists}]",
-				"nodeSelector: {pool: platform}", "imagePullSecrets: [{name: pull}]"))
+				"nodeSelector: {pool: platform}", "imagePullSecrets: [{name: pull}]", "ignore: [{reason: Immutable}]"))
 			in := harness.Command{Dir: root, Env: c.env}
 
 			if out := in.Run(t, "berth", "compile"); strings.Contains(out.Stderr, "is withheld, because") {
