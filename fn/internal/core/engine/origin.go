@@ -77,16 +77,20 @@ func (r *run) origins(pins []*pin) map[string][]origin {
 
 // likeliest returns the first origin from which an image may have been copied.
 func (r *run) likeliest(image *plan.Image, origins []origin) (origin, bool) {
-	// Where files are edited in place, a new tag beside an entry that has lost its last use is a change of tag.
-	hasNewTag := r.lockGrows() && r.Scope == Everything && r.Lock.DigestOfTag(lock.Key{Image: image.Target.Tagged()}) == ""
 	for _, o := range origins {
 		switch {
 		case o.is(image.Authored):
-		case o.isRecorded(), o.unused && hasNewTag, !mayBeAliases(o.tagged.Tag, image.Authored.Tag):
+		case o.isRecorded(), o.unused && r.hasNewTag(image), !mayBeAliases(o.tagged.Tag, image.Authored.Tag):
 			return o, true
 		}
 	}
 	return origin{}, false
+}
+
+// hasNewTag reports whether a run that edits files in place is the first to lock an image's tag.
+// Beside an entry that has lost its last use, that is a change of tag.
+func (r *run) hasNewTag(image *plan.Image) bool {
+	return r.lockGrows() && r.Scope == Everything && r.Lock.DigestOfTag(lock.Key{Image: image.Target.Tagged()}) == ""
 }
 
 // mayBeAliases reports whether two tags are of a kind that often names one image, as 1.27, 1.27.3

@@ -32,10 +32,10 @@ type Plan struct {
 
 	// prior are the edits that earlier runs made to the resource, under any policy.
 	prior record.Set
-	// stored is nil until storedSet has been called.
-	stored *record.Set
 	// others holds those of them that are not this policy's to undo, by field.
 	others map[settingAt][]record.Edit
+	// stored is nil until storedSet has been called.
+	stored *record.Set
 	// fresh are the edits of this run. One without a value writes nothing, but still removes
 	// another policy's edit of the same field.
 	fresh record.Set

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"slices"
 
 	"berth.fn/berth/fn/internal/api/config"
 	"berth.fn/berth/fn/internal/api/report"
@@ -20,8 +19,8 @@ func (w *workload) isPreloaded(found *site.Image) bool {
 	if c == nil || cmp.Or(statedPolicy(c), statedPolicy(c.Template)) != never || !found.IsRun() && found.Repeats == nil {
 		return false
 	}
-	i := slices.IndexFunc(w.sources, func(s selection) bool { return s.PullPolicy != "" && s.selects(c) })
-	return i < 0 || !w.sources[i].ForcePullPolicy || w.sources[i].PullPolicy == never
+	from, ok := w.pullPolicySource(c)
+	return !ok || !from.ForcePullPolicy || from.PullPolicy == never
 }
 
 // wasPreloaded reports whether the image is deployed with Never at present too, so that the nodes

@@ -47,8 +47,8 @@ func (w *workload) planPullPolicy(c *site.Container, inherited string, refusals 
 	at, stated := c.PullPolicy.At, statedPolicy(c)
 	edit := record.Edit{Setting: config.PullPolicy, At: at}
 
-	i := slices.IndexFunc(w.sources, func(s selection) bool { return s.PullPolicy != "" && s.selects(c) })
-	if i < 0 || !refusals.allows(w.sources[i].source, c.PullPolicy, c.Pod.Part, c.At, w.sources[i].PullPolicy) {
+	from, ok := w.pullPolicySource(c)
+	if !ok || !refusals.allows(from.source, c.PullPolicy, c.Pod.Part, c.At, from.PullPolicy) {
 		if fromOthers := w.plan.editsOfOthers(config.PullPolicy, at); fromOthers != nil {
 			return fromOthers[0].Value.Text()
 		}
@@ -58,7 +58,7 @@ func (w *workload) planPullPolicy(c *site.Container, inherited string, refusals 
 		return cmp.Or(stated, inherited)
 	}
 
-	want, force := w.sources[i].PullPolicy, w.sources[i].ForcePullPolicy
+	want, force := from.PullPolicy, from.ForcePullPolicy
 	current, authored := cmp.Or(stated, inherited), cmp.Or(stated, statedPolicy(c.Template))
 	applies := force && !imageref.IsPlaceholder(authored)
 	if stated == "" {
@@ -70,6 +70,16 @@ func (w *workload) planPullPolicy(c *site.Container, inherited string, refusals 
 	}
 	w.plan.add(edit)
 	return current
+}
+
+// pullPolicySource returns the first source that gives the container a pull policy.
+func (w *workload) pullPolicySource(c *site.Container) (selection, bool) {
+	for _, s := range w.sources {
+		if s.PullPolicy != "" && s.selects(c) {
+			return s, true
+		}
+	}
+	return selection{}, false
 }
 
 func statedPolicy(c *site.Container) string {
