@@ -44,12 +44,12 @@ bench: ## Measure berth beside its baselines; SECTIONS="size ..." narrows it
 	go run ./tests/tools/bench $(SECTIONS)
 
 generate: ## Rewrite the schemas, generated pages and expected output
-	UPDATE=1 go test -count=1 -p 1 ./fn/internal/api/schema ./fn/internal/core/site ./tests/docs ./tests/examples
+	UPDATE=1 go test -count=1 -p 1 ./fn/internal/api/schema ./fn/internal/engine/site ./tests/docs ./tests/examples
 
 TABLE_SOURCE ?= https://github.com/datreeio/CRDs-catalog (MIT, Copyright (c) 2022 datree.io), commit $(shell git -C '$(CRDS)' rev-parse --short=12 HEAD)
 
 table: ## Derive discover's table of kinds from CRDS=DIR, a clone of datreeio/CRDs-catalog
-	go run ./fn/internal/source/gentable -source '$(TABLE_SOURCE)' -o fn/internal/core/crd/table.txt '$(CRDS)'
+	go run ./fn/internal/gentable -source '$(TABLE_SOURCE)' -o fn/internal/engine/crd/table.txt '$(CRDS)'
 
 lint: ## Run go vet and golangci-lint, and check that go.mod is tidy
 	go vet ./...

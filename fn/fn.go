@@ -12,7 +12,6 @@ import (
 	"io"
 
 	sdk "github.com/kptdev/krm-functions-sdk/go/fn"
-	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"berth.fn/berth/fn/internal/function"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
@@ -32,72 +31,42 @@ func Run(ctx context.Context, in io.Reader, out io.Writer) (sdk.Results, error) 
 // others. It replaces the items that it changes, appends its results, and
 // returns false if one of them is an error. Run is faster.
 func Processor(ctx context.Context) sdk.ResourceListProcessorFunc {
-	return func(list *sdk.ResourceList) (bool, error) {
-		var config *yamledit.Node
-		if list.FunctionConfig != nil && !list.FunctionConfig.IsEmpty() {
-			stream, _, err := parse(list.FunctionConfig)
-			if err != nil {
-				return false, fmt.Errorf("functionConfig: %w", err)
-			}
-			config = stream.Docs()[0]
-		}
-		streams := make([]*yamledit.Stream, len(list.Items))
-		items := make([]*yamledit.Node, len(list.Items))
-		aliasesOut := make([]bool, len(list.Items))
-		for i, item := range list.Items {
-			stream, hasOuterAlias, err := parse(item)
-			if err != nil {
-				return false, fmt.Errorf("items[%d]: %w", i, err)
-			}
-			streams[i], items[i], aliasesOut[i] = stream, stream.Docs()[0], hasOuterAlias
-		}
-
-		edited, results := function.Run(ctx, config, items)
-		for i, item := range edited {
-			// An alias into another item would follow that item's edits.
-			if !aliasesOut[i] && yamledit.Equal(item, items[i]) {
-				continue
-			}
-			object, err := render(streams[i], item)
-			if err != nil {
-				return false, fmt.Errorf("items[%d]: %w", i, err)
-			}
-			list.Items[i] = object
-		}
-		list.Results = append(list.Results, results.SDK()...)
-		return !results.Failed(), nil
-	}
+	return func(list *sdk.ResourceList) (bool, error) { return process(ctx, list) }
 }
 
-// parse goes through text, because the SDK's accessors panic on aliases. It
-// reports whether the object has aliases to anchors outside it.
-func parse(object *sdk.KubeObject) (stream *yamledit.Stream, hasOuterAlias bool, err error) {
-	root := object.CopyToResourceNode()
-	hasOuterAlias = adopt(root.YNode(), map[string]bool{})
-	stream, err = yamledit.Parse(sdk.MoveToKubeObject(root).Bytes())
-	if err == nil && len(stream.Docs()) != 1 {
-		err = fmt.Errorf("the object encodes to %d documents", len(stream.Docs()))
+func process(ctx context.Context, list *sdk.ResourceList) (bool, error) {
+	var config *yamledit.Node
+	if list.FunctionConfig != nil && !list.FunctionConfig.IsEmpty() {
+		parsed, err := parseObject(list.FunctionConfig)
+		if err != nil {
+			return false, fmt.Errorf("functionConfig: %w", err)
+		}
+		config = parsed.node()
 	}
-	return stream, hasOuterAlias, err
-}
+	items := make([]parsedObject, len(list.Items))
+	nodes := make([]*yamledit.Node, len(list.Items))
+	for i, item := range list.Items {
+		parsed, err := parseObject(item)
+		if err != nil {
+			return false, fmt.Errorf("items[%d]: %w", i, err)
+		}
+		items[i] = parsed
+		nodes[i] = parsed.node()
+	}
 
-// adopt replaces the first alias to each anchor that n lacks with a copy of the
-// anchored value, and reports whether there was any.
-func adopt(n *yaml.Node, anchors map[string]bool) (adopted bool) {
-	if n.Kind == yaml.AliasNode && n.Alias != nil && !anchors[n.Value] {
-		*n, adopted = *yaml.CopyYNode(n.Alias), true
+	edited, results := function.Run(ctx, config, nodes)
+	for i, node := range edited {
+		// An item with an alias into another is replaced even if it has not changed, because it
+		// would otherwise follow the edits of that other item.
+		if !items[i].hadOuterAlias && yamledit.Equal(node, nodes[i]) {
+			continue
+		}
+		object, err := items[i].withContent(node)
+		if err != nil {
+			return false, fmt.Errorf("items[%d]: %w", i, err)
+		}
+		list.Items[i] = object
 	}
-	anchors[n.Anchor] = true
-	for _, child := range n.Content {
-		adopted = adopt(child, anchors) || adopted
-	}
-	return adopted
-}
-
-func render(stream *yamledit.Stream, doc *yamledit.Node) (*sdk.KubeObject, error) {
-	data, err := stream.Render([]*yamledit.Node{doc})
-	if err != nil {
-		return nil, err
-	}
-	return sdk.ParseKubeObject(data)
+	list.Results = append(list.Results, results.SDK()...)
+	return !results.Failed(), nil
 }

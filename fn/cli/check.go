@@ -1,21 +1,19 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"berth.fn/berth/fn/internal/api/config"
-	"berth.fn/berth/fn/internal/api/report"
-	"berth.fn/berth/fn/internal/core/engine"
-	"berth.fn/berth/fn/internal/source/files"
-	"berth.fn/berth/fn/internal/source/workspace"
+	"berth.fn/berth/fn/internal/command"
+	"berth.fn/berth/fn/internal/render/files"
 )
 
 func newCheck() *cobra.Command {
-	var remote, complete bool
+	var demands command.Demands
 	cmd := &cobra.Command{
 		Use:   "check [PATH...]",
 		Short: "Fail if the manifests or the lock are out of date",
@@ -27,25 +25,25 @@ build it, or if an image loses its pin later in the build. Nothing is written.` 
   berth check overlays/prod
   kustomize build --enable-alpha-plugins --enable-exec . | berth check --remote`,
 	}
-	cmd.Flags().BoolVar(&remote, "remote", false, "also fail on a digest that is missing where the cluster will pull it")
-	cmd.Flags().BoolVar(&complete, "complete", false, "also fail unless every image is deployed pinned, or excused by the policy")
-	return newCommand(cmd, func(c *command) error {
-		if remote && c.options.Offline {
-			return errors.New("--remote has to ask the registries, which --offline forbids")
+	cmd.Flags().BoolVar(&demands.Remote, "remote", false, "also fail on a digest that is missing where the cluster will pull it")
+	cmd.Flags().BoolVar(&demands.Complete, "complete", false, "also fail unless every image is deployed pinned, or excused by the policy")
+	in := newInvocation(cmd).withRecursiveFlag()
+	return in.runs(func(ctx context.Context) (outcome, error) {
+		if demands.Remote && in.options.Offline {
+			return outcome{}, errors.New("--remote has to ask the registries, which --offline forbids")
 		}
-		if err := c.checkPaths(false); err != nil {
-			return err
+		if err := in.checkPaths(); err != nil {
+			return outcome{}, err
 		}
-		built := !c.options.Recursive && slices.ContainsFunc(c.options.Paths, files.IsKustomization)
-		if built && slices.ContainsFunc(c.options.Paths, func(path string) bool { return !files.IsKustomization(path) }) {
-			return fmt.Errorf("kustomizations and manifests are checked for different things: run `%s` for each, or pass -R", cmd.CommandPath())
+		if !in.options.Recursive && mixesKustomizations(in.options.Paths) {
+			return outcome{}, fmt.Errorf("kustomizations and manifests are checked for different things: run `%s` for each, or pass -R", cmd.CommandPath())
 		}
-		task := workspace.Task{Job: engine.Job{Mode: config.Check, Remote: remote, Complete: complete}, CreateLock: built, Compile: complete}
-		if built {
-			task.Scope = engine.LockOnly
-		}
-		c.notes = []report.Reason{report.Summary}
-		c.run(task)
-		return nil
+		return outcome{Report: command.Check(ctx, in.options, demands), notes: onlySummary}, nil
 	})
+}
+
+// mixesKustomizations reports whether some of the paths are kustomizations, and some are not.
+func mixesKustomizations(paths []string) bool {
+	isOther := func(path string) bool { return !files.IsKustomization(path) }
+	return slices.ContainsFunc(paths, files.IsKustomization) && slices.ContainsFunc(paths, isOther)
 }

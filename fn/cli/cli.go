@@ -33,7 +33,8 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	root.SetArgs(append([]string{}, args...)) // For nil, cobra would take os.Args.
 	root.SetIn(stdin)
 	root.SetErr(stderr)
-	switch cmd, err := root.ExecuteContextC(ctx); {
+	cmd, err := root.ExecuteContextC(ctx)
+	switch {
 	case err == nil:
 		return 0
 	case errors.Is(err, errFailed):
@@ -44,11 +45,7 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 }
 
-func newRoot(stdout io.Writer) *cobra.Command {
-	root := &cobra.Command{
-		Use:   "berth",
-		Short: "Pin images, default pull policies and add tolerations in Kubernetes manifests",
-		Long: `berth pins images to digests, defaults pull policies and gives components
+const rootHelp = `berth pins images to digests, defaults pull policies and gives components
 their tolerations, in manifests that somebody else wrote.
 
 Without arguments it is a KRM function for kustomize and kpt: it reads a
@@ -82,7 +79,13 @@ every image is pinned.
   policy       the name of a WorkloadPolicy among the items
 
 To look digests up, a container needs a network (kustomize and kpt fn eval:
---network; kpt fn render: --allow-network). With a complete lock it needs none.`,
+--network; kpt fn render: --allow-network). With a complete lock it needs none.`
+
+func newRoot(stdout io.Writer) *cobra.Command {
+	root := &cobra.Command{
+		Use:           "berth",
+		Short:         "Pin images, default pull policies and add tolerations in Kubernetes manifests",
+		Long:          rootHelp,
 		Version:       describeBuild(),
 		SilenceErrors: true,
 		SilenceUsage:  true,

@@ -1,16 +1,15 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
-	"berth.fn/berth/fn/internal/api/config"
-	"berth.fn/berth/fn/internal/api/report"
-	"berth.fn/berth/fn/internal/core/engine"
-	"berth.fn/berth/fn/internal/source/workspace"
+	"berth.fn/berth/fn/internal/command"
 )
 
 func newCompile() *cobra.Command {
-	return newCommand(&cobra.Command{
+	in := newInvocation(&cobra.Command{
 		Use:   "compile [PATH...]",
 		Short: "Make a repository deploy the policy with stock kustomize",
 		Long: `Lock what is missing, and make every unit under the folders deploy the policy
@@ -19,12 +18,12 @@ built-in transformers. Other manifests are edited in place. A unit that fails is
 not written, but the others are. The default folder is the current one.`,
 		Example: `  berth compile
   berth compile clusters/staging apps/staging`,
-	}, func(c *command) error {
-		if err := c.checkPaths(true); err != nil {
-			return err
+	})
+	in.options.Recursive = true
+	return in.runs(func(ctx context.Context) (outcome, error) {
+		if err := in.checkPaths(); err != nil {
+			return outcome{}, err
 		}
-		c.notes, c.saves = []report.Reason{report.Skipped, report.Undone, report.Summary}, true
-		c.run(workspace.Task{Job: engine.Job{Mode: config.Apply, CanSaveLock: true}, Online: true, CreateLock: true, Compile: true})
-		return nil
+		return outcome{Report: command.Compile(ctx, in.options), notes: editNotes}, nil
 	})
 }

@@ -3,7 +3,7 @@ package cli
 import (
 	"os"
 
-	"berth.fn/berth/fn/internal/source/files"
+	"berth.fn/berth/fn/internal/render/files"
 )
 
 // Exit ends the process while [Run] may still be running. Unlike os.Exit, it

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"path"
@@ -11,10 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"berth.fn/berth/fn/internal/api/config"
 	"berth.fn/berth/fn/internal/api/report"
-	"berth.fn/berth/fn/internal/core/engine"
-	"berth.fn/berth/fn/internal/source/workspace"
+	"berth.fn/berth/fn/internal/command"
+	"berth.fn/berth/fn/internal/engine"
 )
 
 func newList() *cobra.Command {
@@ -23,8 +23,8 @@ func newList() *cobra.Command {
 		Use:   "list [PATH...]",
 		Short: "List the images as render would leave them",
 		Long: `List each image as render would leave it, with its resource, container, pull
-policy, tolerations and the components that matched. Nothing is written. With -R,
-the table and JSON also show the places where berth cannot see an image.
+policy, tolerations and the components that matched. Nothing is written. The table
+and JSON also show the places where berth cannot see an image.
 
   -o table   for people; digests are cut short
   -o json    everything, in full
@@ -35,39 +35,47 @@ the table and JSON also show the places where berth cannot see an image.
 	}
 	formats := []string{"table", "json", "images", "mirror"}
 	choiceVar(cmd, &format, "output", "o", "one of "+strings.Join(formats, ", "), formats...)
-	return newCommand(cmd, func(c *command) error {
-		if err := c.checkPaths(false); err != nil {
-			return err
+	in := newInvocation(cmd).withRecursiveFlag()
+	return in.runs(func(ctx context.Context) (outcome, error) {
+		if err := in.checkPaths(); err != nil {
+			return outcome{}, err
 		}
-		c.run(workspace.Task{Job: engine.Job{Mode: config.Apply, Inventory: true}})
-		var unseen report.Results
-		if c.IsRepository() {
-			unseen = c.Results.Unseen()
+		out := outcome{Report: command.List(ctx, in.options)}
+		// A table helps to mend what failed, but a program would act on half a list.
+		if !out.OK() && (format != "table" || out.Images == nil) {
+			return out, nil
 		}
-		for i := range unseen {
-			if unseen[i].HasSecretName {
-				unseen[i].Container, unseen[i].Part = "", ""
-			}
+		switch format {
+		case "table":
+			mustFit := out.IsRepository() || isTerminal(cmd.OutOrStdout())
+			out.stdout = imageTable(shown(out.Images), unseenPlaces(out.Results), mustFit)
+		case "json":
+			text, err := imageJSON(shown(out.Images), unseenPlaces(out.Results))
+			out.Fail(report.WriteFailed, err)
+			out.stdout = text
+		case "images":
+			out.stdout = distinctLines(out.Images, func(i engine.Image) string { return i.Image })
+		case "mirror":
+			out.stdout = distinctLines(out.Images, func(i engine.Image) string { return strings.TrimSpace(i.Source + " " + i.Mirror) })
 		}
-		switch images := c.Images; {
-		case format == "table" && (c.OK() || images != nil): // A table helps to mend what failed.
-			c.stdout = imageTable(shown(images), unseen, c.IsRepository() || isTerminal(cmd.OutOrStdout()))
-		case !c.OK(): // A program would act on half a list.
-		case format == "json":
-			var err error
-			c.stdout, err = imageJSON(shown(images), unseen)
-			c.Fail(report.WriteFailed, err)
-		case format == "images":
-			c.stdout = distinctLines(images, func(i engine.Image) string { return i.Image })
-		default:
-			c.stdout = distinctLines(images, func(i engine.Image) string { return strings.TrimSpace(i.Source + " " + i.Mirror) })
-		}
-		return nil
+		return out, nil
 	})
 }
 
-// shown hides what comes from a Secret. The formats that are nothing but references
-// do not, since a program pulls or copies each.
+// unseenPlaces returns the results about places in which berth cannot see an image.
+func unseenPlaces(results report.Results) report.Results {
+	unseen := results.Unseen()
+	for i := range unseen {
+		shown := unseen[i].Shown()
+		if shown.Container != unseen[i].Container || shown.Part != unseen[i].Part {
+			unseen[i].Container, unseen[i].Part = "", ""
+		}
+	}
+	return unseen
+}
+
+// shown returns the images without the values that come from a Secret. It is not used for -o images
+// and -o mirror, since a program has to pull or copy each of those references.
 func shown(images []engine.Image) []engine.Image {
 	hidden := make([]engine.Image, len(images))
 	for i, image := range images {
@@ -109,8 +117,11 @@ func imageJSON(images []engine.Image, unseen report.Results) (string, error) {
 	list := []listed{}
 	for _, i := range images {
 		entry := listedAt(i.Place)
-		entry.Image, entry.PullPolicy, entry.Tolerations, entry.Components = i.Image, i.PullPolicy, i.Tolerations, i.Components
-		entry.FoundBy = string(i.FoundBy)
+		entry.Image = i.Image
+		entry.PullPolicy = i.PullPolicy
+		entry.Tolerations = i.Tolerations
+		entry.Components = i.Components
+		entry.FoundBy = i.FoundBy.String()
 		if release := i.Resource.Release; release != nil {
 			entry.HelmRelease = path.Join(release.Namespace, release.Name)
 		}

@@ -1,14 +1,14 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"berth.fn/berth/fn/internal/api/config"
 	"berth.fn/berth/fn/internal/api/report"
-	"berth.fn/berth/fn/internal/core/engine"
-	"berth.fn/berth/fn/internal/source/workspace"
+	"berth.fn/berth/fn/internal/command"
+	"berth.fn/berth/fn/internal/command/lockfile"
 )
 
 func newLock() *cobra.Command {
@@ -25,17 +25,23 @@ was found, and the next run goes on from there.` + pathsHelp,
   helm template shop ./chart | berth lock`,
 	}
 	cmd.Flags().BoolVar(&prune, "prune", false, "drop the entries that these manifests do not use")
-	return newCommand(cmd, func(c *command) error {
-		if err := c.checkPaths(false); err != nil {
-			return err
+	in := newInvocation(cmd).withRecursiveFlag()
+	return in.runs(func(ctx context.Context) (outcome, error) {
+		if err := in.checkPaths(); err != nil {
+			return outcome{}, err
 		}
-		c.run(workspace.Task{Job: engine.Job{Mode: config.Apply, Scope: engine.LockOnly, CanSaveLock: true}, Online: true, CreateLock: true, Prune: prune})
-		if c.saves = true; c.OK() {
-			c.stdout = fmt.Sprintf("%s locked: %d added, %d dropped\n", report.Count(c.Locked, "image"), c.Added, c.Dropped)
-			if c.LockedCharts > 0 {
-				c.stdout += fmt.Sprintf("%s locked: %d added\n", report.Count(c.LockedCharts, "chart"), len(c.ChartMoves))
-			}
+		out := outcome{Report: command.Lock(ctx, in.options, prune)}
+		if out.OK() {
+			out.stdout = describeLocks(out.Locks)
 		}
-		return nil
+		return out, nil
 	})
+}
+
+func describeLocks(locks lockfile.Summary) string {
+	text := fmt.Sprintf("%s locked: %d added, %d dropped\n", report.Count(locks.Images, "image"), locks.Added, locks.Dropped)
+	if locks.Charts > 0 {
+		text += fmt.Sprintf("%s locked: %d added\n", report.Count(locks.Charts, "chart"), len(locks.ChartMoves))
+	}
+	return text
 }

@@ -1,19 +1,81 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"slices"
 
 	"berth.fn/berth/fn/internal/api/report"
-	"berth.fn/berth/fn/internal/source/files"
+	"berth.fn/berth/fn/internal/command/workspace"
+	"berth.fn/berth/fn/internal/problem"
+	"berth.fn/berth/fn/internal/render/files"
 	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
-// show prints errors, warnings and the notes of the given reasons, and returns
-// errFailed if there is an error.
+// conclude prints and saves what a command has made. It then prints the results, the files that were
+// written and the summary, in that order.
+func (in *invocation) conclude(out outcome) error {
+	if in.resultsFile != "" && out.IsInput(in.resultsFile) {
+		refusal := problem.Errorf("--results would overwrite this input, so nothing is written").Fix("name another file")
+		out.Fail(report.WriteFailed, &files.Error{Path: in.resultsFile, Err: refusal})
+		in.resultsFile = ""
+		out.stdout = ""
+		out.Changes = workspace.Changes{}
+	}
+
+	// The output goes first, because output that cannot be delivered must not leave the files changed.
+	written, err := out.Changes.Save(in.cmd.Context(), func() error { return in.deliver(out) })
+	if err != nil {
+		out.Fail(report.WriteFailed, err)
+		_ = in.writeResults(out.Results) // The run has failed already, and says why on standard error.
+	}
+	if out.namesFiles {
+		written = nil
+	}
+	return printResults(in.cmd.ErrOrStderr(), withoutMootNotes(out.Results), out.notes, written)
+}
+
+// deliver prints the output, and writes the file of --results.
+func (in *invocation) deliver(out outcome) error {
+	if out.stdout != "" {
+		if _, err := io.WriteString(in.cmd.OutOrStdout(), out.stdout); err != nil {
+			return err
+		}
+	}
+	return in.writeResults(out.Results)
+}
+
+// printResults returns errFailed if there is an error among the results.
+func printResults(stderr io.Writer, results report.Results, notes []report.Reason, written []string) error {
+	var findings, summary report.Results
+	for _, r := range results {
+		if r.Reason == report.Summary {
+			summary = append(summary, r)
+		} else {
+			findings = append(findings, r)
+		}
+	}
+
+	err := show(stderr, findings.Condensed(), notes...)
+	if advice := findings.Advice(); advice != "" {
+		fmt.Fprintf(stderr, "\nTo cover what is Uncovered, add this to the policy's spec:\n\n%s\n", advice)
+	}
+	for _, path := range written {
+		if files.Exists(path) {
+			fmt.Fprintln(stderr, "wrote", report.Printable(path))
+		} else {
+			fmt.Fprintln(stderr, "removed", report.Printable(path))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return show(stderr, summary, notes...)
+}
+
+// show prints errors, warnings and the notes of the given reasons, and returns errFailed if there
+// is an error.
 func show(w io.Writer, results report.Results, notes ...report.Reason) error {
 	for _, line := range results.Lines(notes...) {
 		fmt.Fprintln(w, line)
@@ -24,93 +86,29 @@ func show(w io.Writer, results report.Results, notes ...report.Reason) error {
 	return nil
 }
 
-// conclude prints and saves what the command has made. It then prints the
-// findings, the files written and the summary, in that order.
-func (c *command) conclude() error {
-	c.Fail(report.WriteFailed, c.checkResultsFile())
-	// Output that cannot be delivered must not leave the files changed.
-	delivered := -1
-	deliver := func() error {
-		if _, err := io.WriteString(c.cobra.OutOrStdout(), c.stdout); err != nil && c.stdout != "" {
-			return err
-		}
-		err := c.writeResults()
-		delivered = len(c.Results)
-		return err
+// withoutMootNotes drops, from the results of a run that failed, what it would have reached.
+func withoutMootNotes(results report.Results) report.Results {
+	if !results.Failed() {
+		return results
 	}
-	var written []string
-	if c.saves {
-		written = c.Save(c.ctx(), deliver)
-	} else {
-		c.Fail(report.WriteFailed, deliver())
-	}
-	if delivered != len(c.Results) {
-		_ = c.writeResults() // The run has failed already, and says why on standard error.
-	}
+	return slices.DeleteFunc(slices.Clone(results), func(r report.Result) bool {
+		return r.Reason == report.Summary || r.Reason == report.Undone || r.Reason == report.Updated
+	})
+}
 
-	c.dropMootNotes()
-	var summary report.Results
-	if i := slices.IndexFunc(c.Results, func(r report.Result) bool { return r.Reason == report.Summary }); i >= 0 {
-		summary = append(summary, c.Results[i])
-		c.Results = slices.Delete(c.Results, i, i+1)
+// writeResults writes the file of --results, in the form that the function returns them in.
+func (in *invocation) writeResults(results report.Results) error {
+	if in.resultsFile == "" {
+		return nil
 	}
-	results, advice := c.Results, ""
-	if c.IsRepository() {
-		results, advice = results.Condensed(), results.Advice()
-	}
-	err := show(c.cobra.ErrOrStderr(), results, c.notes...)
-	if advice != "" {
-		fmt.Fprintf(c.cobra.ErrOrStderr(), "\nTo cover what is Uncovered, add this to the policy's spec:\n\n%s\n", advice)
-	}
-	for _, path := range written {
-		switch {
-		case c.cobra.Name() == "init": // Its advice names the policy.
-		case files.Exists(path):
-			fmt.Fprintln(c.cobra.ErrOrStderr(), "wrote", report.Printable(path))
-		default:
-			fmt.Fprintln(c.cobra.ErrOrStderr(), "removed", report.Printable(path))
-		}
-	}
+	field, err := withoutMootNotes(results).Into(nil)
 	if err != nil {
 		return err
 	}
-	return show(c.cobra.ErrOrStderr(), summary, c.notes...)
-}
-
-// dropMootNotes drops, from a run that failed, what it would have reached.
-func (c *command) dropMootNotes() {
-	if !c.OK() {
-		c.Results = slices.DeleteFunc(c.Results, func(r report.Result) bool {
-			return r.Reason == report.Summary || r.Reason == report.Undone || r.Reason == report.Updated
-		})
-	}
-}
-
-// checkResultsFile cancels all output if --results names a file that is not berth's to overwrite.
-func (c *command) checkResultsFile() error {
-	path := c.resultsFile
-	if path == "" || !c.IsInput(path) {
-		return nil
-	}
-	c.resultsFile, c.stdout, c.saves = "", "", false
-	return &files.Error{Path: path, Err: errors.New("--results would overwrite this input, so nothing is written: name another file")}
-}
-
-// writeResults writes the file of --results, in the form that the function
-// returns them in.
-func (c *command) writeResults() error {
-	if c.resultsFile == "" {
-		return nil
-	}
-	c.dropMootNotes()
-	results, err := c.Results.Into(nil)
-	if err != nil {
-		return err
-	}
-	return files.Write(c.resultsFile, yamledit.Encode(yamledit.Map(
+	return files.Write(in.resultsFile, yamledit.Encode(yamledit.Map(
 		yamledit.Field{Key: "apiVersion", Value: yamledit.String("config.kubernetes.io/v1")},
 		yamledit.Field{Key: "kind", Value: yamledit.String(resource.ListKind)},
 		yamledit.Field{Key: "items", Value: yamledit.List()},
-		yamledit.Field{Key: "results", Value: results},
+		yamledit.Field{Key: "results", Value: field},
 	)))
 }

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"berth.fn/berth/fn/internal/api/report"
-	"berth.fn/berth/fn/internal/core/engine"
+	"berth.fn/berth/fn/internal/engine"
 )
 
 // maxWidth is the width of a table that has to fit a screen.
@@ -18,47 +18,80 @@ const maxWidth = 120
 // row is a line of the table of `berth list`.
 type row struct{ unit, resource, container, image, pullPolicy, tolerations, components string }
 
-// imageTable returns a table for each unit. With narrow, one that is too wide becomes a list.
-func imageTable(images []engine.Image, unseen report.Results, narrow bool) string {
+func imageRow(i engine.Image) row {
+	r := row{
+		unit:        i.Unit,
+		resource:    i.Embedded.String(),
+		container:   cmp.Or(i.Container, i.Part),
+		image:       i.Image,
+		pullPolicy:  i.PullPolicy,
+		tolerations: strings.Join(i.Tolerations, ","),
+		components:  strings.Join(i.Components, ","),
+	}
+	const digestShown = len("sha256:") + 12
+	if name, digest, ok := strings.Cut(i.Image, "@"); ok {
+		r.image = name + "@" + digest[:min(digestShown, len(digest))]
+	}
+	if release := i.Resource.Release; release != nil {
+		r.resource = release.String() + " > " + r.resource
+	}
+	if i.InString {
+		r.container = strings.TrimSpace(r.container + " (in a string)")
+	}
+	return r
+}
+
+func unseenRow(result report.Result) row {
+	r := row{
+		unit:      result.Unit,
+		resource:  result.Resource.String(),
+		container: cmp.Or(result.Container, result.Part),
+		image:     fmt.Sprintf("(not seen: %s)", result.Reason),
+	}
+	if result.Resource.Kind == "" {
+		r.resource = result.Resource.File
+	}
+	return r
+}
+
+// imageTable returns a table for each unit. With mustFit, one that is too wide becomes a list.
+func imageTable(images []engine.Image, unseen report.Results, mustFit bool) string {
 	var rows []row
-	for _, i := range images {
-		const digestShown = len("sha256:") + 12
-		r := row{i.Unit, i.Embedded.String(), cmp.Or(i.Container, i.Part), i.Image, i.PullPolicy, strings.Join(i.Tolerations, ","), strings.Join(i.Components, ",")}
-		if name, digest, ok := strings.Cut(i.Image, "@"); ok {
-			r.image = name + "@" + digest[:min(digestShown, len(digest))]
-		}
-		if release := i.Resource.Release; release != nil {
-			r.resource = release.String() + " > " + r.resource
-		}
-		if i.InString {
-			r.container = strings.TrimSpace(r.container + " (in a string)")
-		}
-		rows = append(rows, r)
+	for _, image := range images {
+		rows = append(rows, imageRow(image))
 	}
 	for _, result := range unseen {
-		r := row{unit: result.Unit, resource: result.Resource.String(), container: cmp.Or(result.Container, result.Part), image: fmt.Sprintf("(not seen: %s)", result.Reason)}
-		if result.Resource.Kind == "" {
-			r.resource = result.Resource.File
-		}
-		rows = append(rows, r)
+		rows = append(rows, unseenRow(result))
 	}
 	slices.SortStableFunc(rows, func(a, b row) int { return strings.Compare(a.unit, b.unit) })
 
+	if rows == nil {
+		return aligned(nil)
+	}
 	var sections []string
-	for len(rows) > 0 || sections == nil {
-		n, heading := 0, ""
-		for ; n < len(rows) && rows[n].unit == rows[0].unit; n++ {
-			if rows[0].unit != "" {
-				heading = wrap("", report.Printable(rows[0].unit)+":")
-			}
+	for len(rows) > 0 {
+		end := slices.IndexFunc(rows, func(r row) bool { return r.unit != rows[0].unit })
+		if end < 0 {
+			end = len(rows)
 		}
-		text := aligned(rows[:n])
-		if narrow && slices.ContainsFunc(strings.Split(text, "\n"), func(line string) bool { return utf8.RuneCountInString(line) > maxWidth }) {
-			text = stacked(rows[:n])
-		}
-		sections, rows = append(sections, heading+text), rows[n:]
+		sections = append(sections, section(rows[:end], mustFit))
+		rows = rows[end:]
 	}
 	return strings.Join(sections, "\n")
+}
+
+// section returns the table of one unit, under its name.
+func section(rows []row, mustFit bool) string {
+	heading := ""
+	if unit := rows[0].unit; unit != "" {
+		heading = wrap("", report.Printable(unit)+":")
+	}
+	table := aligned(rows)
+	isTooWide := func(line string) bool { return utf8.RuneCountInString(line) > maxWidth }
+	if mustFit && slices.ContainsFunc(strings.Split(table, "\n"), isTooWide) {
+		return heading + stacked(rows)
+	}
+	return heading + table
 }
 
 func aligned(rows []row) string {
@@ -85,11 +118,14 @@ func stacked(rows []row) string {
 		}
 		b.WriteString(wrap("  ", report.Printable(cmp.Or(r.container, "-")+": "+r.image)))
 		var settings []string
-		for _, s := range [][2]string{{"pull policy ", r.pullPolicy}, {"tolerations ", r.tolerations}, {"components ", r.components}} {
-			if s[1] != "" {
-				settings = append(settings, s[0]+s[1])
+		add := func(label, value string) {
+			if value != "" {
+				settings = append(settings, label+" "+value)
 			}
 		}
+		add("pull policy", r.pullPolicy)
+		add("tolerations", r.tolerations)
+		add("components", r.components)
 		if settings != nil {
 			b.WriteString(wrap("    ", report.Printable(strings.Join(settings, "; "))))
 		}
@@ -99,7 +135,8 @@ func stacked(rows []row) string {
 
 // wrap returns text as indented lines that fit, broken after a space or a comma if it has one.
 func wrap(indent, text string) string {
-	runes, room := []rune(text), maxWidth-len(indent)
+	runes := []rune(text)
+	room := maxWidth - len(indent)
 	if len(runes) <= room {
 		return indent + text + "\n"
 	}

@@ -23,7 +23,7 @@ func TestCases(t *testing.T) {
 		for _, c := range readCases(t, file) {
 			t.Run(strings.TrimSuffix(filepath.Base(file), ".txtar")+"/"+c.name, func(t *testing.T) {
 				t.Parallel()
-				out := c.render(t, c.input())
+				out := c.renderWith(t, asBinary, c.input())
 				if faults := c.faults(t, out); faults != nil {
 					t.Fatal(strings.Join(faults, "\n"))
 				}
@@ -33,7 +33,10 @@ func TestCases(t *testing.T) {
 				if diff := cmp.Diff(out.Stdout, c.render(t, out.Stdout).Stdout); diff != "" {
 					t.Errorf("a second run changes the output:\n%s", diff)
 				}
-				reverted := harness.Command{Stdin: out.Stdout}.Run(t, "berth", "revert")
+				reverted := inProcess(t, out.Stdout, "revert")
+				if reverted.Status != 0 {
+					t.Fatalf("revert exits with status %d:\n%s", reverted.Status, reverted.Stderr)
+				}
 				if diff := cmp.Diff(c.input(), reverted.Stdout); diff != "" {
 					t.Errorf("revert does not restore the input:\n%s", diff)
 				}

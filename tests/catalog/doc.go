@@ -1,5 +1,6 @@
-// Package catalog tests, through the built binary, what berth finds in each
-// kind of resource and what it does there.
+// Package catalog tests what berth finds in each kind of resource and what it
+// does there. Each case goes through the built binary once. The thousands of
+// variations on the cases run in process, through cli.Run.
 //
 // Each file in testdata is a table, and each of its sections a case: a header,
 // then manifests that show both what goes in and what must come out.

@@ -17,7 +17,7 @@ import (
 // TestCatalogIsCovered proves that the cases leave no part of the catalog
 // untried: catalog/NAME.yaml is tested by testdata/NAME.txtar.
 func TestCatalogIsCovered(t *testing.T) {
-	files, _ := filepath.Glob(filepath.Join(harness.Root(), "fn/internal/core/site/catalog/*.yaml"))
+	files, _ := filepath.Glob(filepath.Join(harness.Root(), "fn/internal/engine/site/catalog/*.yaml"))
 	if files == nil {
 		t.Fatal("there is no catalog")
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"berth.fn/berth/fn/cli"
 	"berth.fn/berth/tests/harness"
 )
 
@@ -37,8 +38,29 @@ type outcome struct {
 	results []result
 }
 
-// render runs the case's policy on manifests.
+// berth is a way to run the command line.
+type berth func(t *testing.T, stdin string, args ...string) harness.Output
+
+// asBinary runs the built program.
+func asBinary(t *testing.T, stdin string, args ...string) harness.Output {
+	t.Helper()
+	return harness.Command{Stdin: stdin}.Try(t, "berth", args...)
+}
+
+// inProcess runs the same code as the binary, without the time that it takes to start one.
+func inProcess(t *testing.T, stdin string, args ...string) harness.Output {
+	var stdout, stderr strings.Builder
+	status := cli.Run(t.Context(), args, strings.NewReader(stdin), &stdout, &stderr)
+	return harness.Output{Stdout: stdout.String(), Stderr: stderr.String(), Status: status}
+}
+
+// render runs the case's policy on manifests, in process.
 func (c testCase) render(t *testing.T, manifests string) outcome {
+	t.Helper()
+	return c.renderWith(t, inProcess, manifests)
+}
+
+func (c testCase) renderWith(t *testing.T, run berth, manifests string) outcome {
 	t.Helper()
 	dir := t.TempDir()
 	for name, content := range map[string]any{"berth.yaml": c.policy(), "berth.lock.yaml": c.lock()} {
@@ -47,9 +69,10 @@ func (c testCase) render(t *testing.T, manifests string) outcome {
 			t.Fatal(err)
 		}
 	}
-	out := harness.Command{Dir: dir, Stdin: manifests}.Try(t, "berth", "render", "--results", "results.yaml")
+	resultsFile := filepath.Join(dir, "results.yaml")
+	out := run(t, manifests, "render", "--config", filepath.Join(dir, "berth.yaml"), "--results", resultsFile)
 	var list struct{ Results []result }
-	data, err := os.ReadFile(filepath.Join(dir, "results.yaml"))
+	data, err := os.ReadFile(resultsFile)
 	if err := errors.Join(err, yaml.Unmarshal(data, &list)); err != nil {
 		t.Fatalf("%v\n%s", err, out.Stderr)
 	}

@@ -126,3 +126,20 @@ stringData: {TENANT: Wombat, POOL: platypus, SHORT: qz, NUMBER: "73915284", IMAG
 	f.has(out, "error NotFound")
 	f.lacksSecrets(out)
 }
+
+func TestAShortValueOfASecretIsHiddenOnlyInWhatIsQuoted(t *testing.T) {
+	f := newFixture(t, revealing)
+	f.write("source.yaml", source, "release.yaml", release("app", "1.x")+"  valuesFrom: [{kind: Secret, name: values}]\n",
+		"secret.yaml", strings.Replace(valuesSecret, "short: qz", "short: e", 1))
+	f.has(f.run("berth render -w ."), "in its chart's D***ploym***nt/w***b-***", "since it takes any version of", "ask for an exact version")
+}
+
+func TestAWarningAboutAComponentHoldsNoValueOfASecret(t *testing.T) {
+	f := newFixture(t, revealing.With("templates/settings.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: 'settings-{{ .Values.pool }}'}\n"))
+	f.write("berth.yaml", policy+"  components: [{name: settings, select: {kind: ConfigMap}, tolerations: [{key: a, operator: Exists}]}]\n",
+		"source.yaml", source, "release.yaml", release("app", "1.0.0")+"  valuesFrom: [{kind: Secret, name: values}]\n",
+		"secret.yaml", valuesSecret)
+	out := f.run("berth render -w .")
+	f.has(out, "settings-***", `the component "settings" changes nothing here`)
+	f.lacksSecrets(out)
+}

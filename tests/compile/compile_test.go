@@ -17,10 +17,35 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
+	"berth.fn/berth/fn/cli"
 	"berth.fn/berth/tests/harness"
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }
+
+// enterNewFolder makes an empty folder the current one, both for berth and for other programs.
+func enterNewFolder(t *testing.T) harness.Command {
+	dir := t.TempDir()
+	t.Chdir(dir)
+	return harness.Command{Dir: dir}
+}
+
+// tryBerth runs the command line in process, since the tests need it hundreds of times.
+func tryBerth(t *testing.T, args ...string) harness.Output {
+	var stdout, stderr strings.Builder
+	status := cli.Run(t.Context(), args, strings.NewReader(""), &stdout, &stderr)
+	return harness.Output{Stdout: stdout.String(), Stderr: stderr.String(), Status: status}
+}
+
+// berth is tryBerth for a command that has to succeed.
+func berth(t *testing.T, args ...string) harness.Output {
+	t.Helper()
+	out := tryBerth(t, args...)
+	if out.Status != 0 {
+		t.Fatalf("berth %s: exit status %d\n%s%s", strings.Join(args, " "), out.Status, out.Stdout, out.Stderr)
+	}
+	return out
+}
 
 func (tr tree) write(t *testing.T, root string) {
 	for path, text := range tr {
@@ -73,7 +98,7 @@ func TestKustomizeAndFluxBuildWhatBerthRenders(t *testing.T) {
 	harness.Need(t, "kustomize", "flux")
 	renamed := 0
 	for seed := range uint64(12) {
-		m, in := newModel(seed), harness.Command{Dir: t.TempDir()}
+		m, in := newModel(seed), enterNewFolder(t)
 		files := m.files()
 		outerImages := m.pick("", "{name: r.example/a, newName: r.example/fork}", "{name: r.example/a, newTag: '19'}")
 		maps.Copy(files, tree{
@@ -86,10 +111,10 @@ func TestKustomizeAndFluxBuildWhatBerthRenders(t *testing.T) {
 		if strings.Contains(said, "withheld") {
 			t.Errorf("seed %d: %s", seed, said)
 		}
-		in.Run(t, "berth", "check", "-R", "--offline")
+		berth(t, "check", "-R", "--offline")
 		for _, unit := range []string{"outer", "app"} {
 			built := in.Run(t, "flux", "build", "kustomization", unit, "--dry-run", "--path", unit, "--kustomization-file", "flux/"+unit+".yaml").Stdout
-			if diff := cmp.Diff(values(t, in.Run(t, "berth", "render", "-R", "--offline", unit).Stdout), values(t, built)); diff != "" {
+			if diff := cmp.Diff(values(t, berth(t, "render", "-R", "--offline", unit).Stdout), values(t, built)); diff != "" {
 				t.Errorf("seed %d, %s (-berth +flux):\n%s", seed, unit, diff)
 			}
 			checkDigests(t, built)
@@ -97,7 +122,7 @@ func TestKustomizeAndFluxBuildWhatBerthRenders(t *testing.T) {
 			if strings.Contains(files["flux/"+unit+".yaml"], "images") {
 				continue // The file pins the tags that Flux sets, and kustomize alone has others.
 			}
-			want := values(t, in.Run(t, "berth", "render", "-c", "berth.yaml", "--offline", unit).Stdout)
+			want := values(t, berth(t, "render", "-c", "berth.yaml", "--offline", unit).Stdout)
 			if diff := cmp.Diff(want, values(t, in.Run(t, "kustomize", "build", unit).Stdout)); diff != "" {
 				t.Errorf("seed %d, %s (-berth +kustomize):\n%s", seed, unit, diff)
 			}
@@ -112,9 +137,9 @@ func TestAStaleFileIsHarmless(t *testing.T) {
 	harness.Need(t, "kustomize")
 	builds := map[bool]int{}
 	for seed := range uint64(15) {
-		in := harness.Command{Dir: t.TempDir()}
+		in := enterNewFolder(t)
 		newModel(seed).files().write(t, in.Dir)
-		in.Run(t, "berth", "compile", "--offline")
+		berth(t, "compile", "--offline")
 		for round := range uint64(8) {
 			m := newModel(seed)
 			m.Rand = rand.New(rand.NewPCG(seed, round+1))
@@ -127,10 +152,10 @@ func TestAStaleFileIsHarmless(t *testing.T) {
 			switch builds[built.Status == 0]++; {
 			case built.Status == 0:
 				checkDigests(t, built.Stdout)
-				checkPlaces(t, built.Stdout, in.Run(t, "berth", "render", "-c", "berth.yaml", "--offline", "app").Stdout)
+				checkPlaces(t, built.Stdout, berth(t, "render", "-c", "berth.yaml", "--offline", "app").Stdout)
 			case edit == "bump":
 				t.Errorf("a new tag fails the build: %s", built.Stderr)
-			case in.Try(t, "berth", "check", "-R", "--offline").Status != 1:
+			case tryBerth(t, "check", "-R", "--offline").Status != 1:
 				t.Error("check passes, although kustomize fails")
 			}
 			if t.Failed() {

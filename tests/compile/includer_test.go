@@ -21,7 +21,7 @@ func (m *model) rebuilt(lock string) string {
 func TestAnIncluderDeploysItsOwnPolicyAndLock(t *testing.T) {
 	harness.Need(t, "kustomize")
 	for seed := range uint64(10) {
-		m, in := newModel(seed), harness.Command{Dir: t.TempDir()}
+		m, in := newModel(seed), enterNewFolder(t)
 		files := m.files()
 		outerPolicy := m.pick(policy, policy, strings.Replace(policy, "key: all", "key: other", 1), strings.Replace(policy, "name: w1", "name: w2", 1))
 		maps.Copy(files, tree{
@@ -33,13 +33,13 @@ func TestAnIncluderDeploysItsOwnPolicyAndLock(t *testing.T) {
 		files.write(t, in.Dir)
 		// The second round moves the pins of the included unit alone.
 		for _, path := range []string{".", "app"} {
-			said := in.Run(t, "berth", "compile", "--offline", path).Stderr
+			said := berth(t, "compile", "--offline", path).Stderr
 			if strings.Contains(said, "withheld") {
 				t.Errorf("seed %d: %s", seed, said)
 			}
-			in.Run(t, "berth", "check", "-R", "--complete", "--offline")
+			berth(t, "check", "-R", "--complete", "--offline")
 			for _, unit := range []string{"outer", "app"} {
-				want := values(t, in.Run(t, "berth", "render", "-R", "--offline", unit).Stdout)
+				want := values(t, berth(t, "render", "-R", "--offline", unit).Stdout)
 				diff := cmp.Diff(want, values(t, in.Run(t, "kustomize", "build", unit).Stdout))
 				if diff != "" {
 					t.Errorf("seed %d, %s after compiling %s (-berth +kustomize):\n%s", seed, unit, path, diff)

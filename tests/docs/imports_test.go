@@ -12,10 +12,10 @@ import (
 // outsideImports names the only folders that may import some other packages.
 var outsideImports = map[string][]string{
 	"github.com/sigstore":                    {"oci/signature"},
-	"github.com/google/go-containerregistry": {"oci/registry", "oci/signature", "source/helm"},
-	"net":                                    {"oci/registry", "oci/signature", "source/helm", "controller"},
-	"os":                                     {"oci/registry", "oci/signature", "source", "fn/cli", "controller", "fn/cmd"},
-	"sigs.k8s.io/kustomize/api":              {"source"},
+	"github.com/google/go-containerregistry": {"oci/registry", "oci/signature"},
+	"net":                                    {"oci/registry", "oci/signature", "render/helm", "render/kustomize", "controller"},
+	"os":                                     {"oci/registry", "oci/signature", "render", "gentable", "gitops", "deliver", "command", "fn/cli", "controller", "fn/cmd"},
+	"sigs.k8s.io/kustomize/api":              {"render", "gentable", "gitops", "deliver"},
 	"github.com/spf13/cobra":                 {"fn/cli", "fn/cmd"},
 }
 
@@ -24,28 +24,52 @@ func within(pkg string, folders ...string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool { return strings.HasPrefix(pkg+"/", folder+"/") })
 }
 
+// folderRow matches a row of the table of folders, such as "| `fn/cli` | Flags and printing |".
+var folderRow = regexp.MustCompile("(?m)^\\| `([a-z/]+)` \\|[^|]*\\|$")
+
 func TestImportsFollowTheArchitecture(t *testing.T) {
-	rows := regexp.MustCompile("(?m)^\\| `([a-z/]+)` \\|[^|]*\\|([^|]*)\\|$").FindAllStringSubmatch(read(t, "docs/architecture.md"), -1)
+	rows := folderRow.FindAllStringSubmatch(read(t, "docs/architecture.md"), -1)
+	rowOf := func(pkg string) int {
+		return slices.IndexFunc(rows, func(row []string) bool { return within(pkg, row[1]) })
+	}
 	short := strings.NewReplacer("berth.fn/berth/fn/internal/", "", "berth.fn/berth/", "")
 	list := harness.Command{Dir: harness.Root()}.Run(t, "go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./fn/...").Stdout
 	for line := range strings.Lines(list) {
 		paths := strings.Fields(line)
 		pkg := short.Replace(paths[0])
-		row := slices.IndexFunc(rows, func(row []string) bool { return within(pkg, row[1]) })
-		if row < 0 {
+		if rowOf(pkg) < 0 {
 			t.Errorf("docs/architecture.md has no row for %s", pkg)
 			continue
 		}
-		allowed := append(strings.Fields(strings.ReplaceAll(rows[row][2], "`", "")), rows[row][1])
 		for _, path := range paths[1:] {
-			if own := short.Replace(path); own != path && !within(own, allowed...) {
-				t.Errorf("%s imports %s, which docs/architecture.md does not allow", pkg, own)
+			own := short.Replace(path)
+			if own != path && rowOf(own) > rowOf(pkg) {
+				t.Errorf("%s imports %s, which comes after it in docs/architecture.md", pkg, own)
 			}
 			for folder, users := range outsideImports {
 				if within(path, folder) && path != "net/url" && !within(pkg, users...) {
 					t.Errorf("%s imports %s, which only %v may", pkg, path, users)
 				}
 			}
+		}
+	}
+}
+
+// The page shows each interface without its comments, and names the files in which to add one.
+func TestTheArchitectureShowsTheCodeAsItIs(t *testing.T) {
+	page := read(t, "docs/architecture.md")
+	comment := regexp.MustCompile(`(?m)^\s*//.*\n`)
+	for name, path := range map[string]string{"Deployer": "gitops/gitops.go", "Renderer": "render/render.go", "Delivery": "deliver/deliver.go"} {
+		code := comment.ReplaceAllString(read(t, "fn/internal/"+path), "")
+		declaration := regexp.MustCompile(`type ` + name + ` interface \{[^}]*\}`).FindString(code)
+		if declaration == "" || !strings.Contains(page, declaration) {
+			t.Errorf("the page does not show the %s of %s", name, path)
+		}
+	}
+	for _, mention := range regexp.MustCompile("`(\\w+)` in\\s`(command/[\\w/]+\\.go)`").FindAllStringSubmatch(page, -1) {
+		name, path := mention[1], mention[2]
+		if !regexp.MustCompile(`(?m)^(var|func \(.*\)) ` + name + `\b`).MatchString(read(t, "fn/internal/"+path)) {
+			t.Errorf("%s has no %s", path, name)
 		}
 	}
 }

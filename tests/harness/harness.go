@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -22,9 +23,9 @@ func Root() string {
 	return filepath.Join(filepath.Dir(file), "..", "..")
 }
 
-// Build builds a main package of this module, such as ".", into a file.
-func Build(pkg, output string) error {
-	cmd := exec.Command("go", "build", "-o", output, pkg)
+// Build builds a main package of this module, such as ".", into a file. The flags are those of go build.
+func Build(pkg, output string, flags ...string) error {
+	cmd := exec.Command("go", slices.Concat([]string{"build", "-o", output}, flags, []string{pkg})...)
 	cmd.Dir = Root()
 	cmd.Env = append(cmd.Environ(), "CGO_ENABLED=0") // as in a release
 	if out, err := cmd.CombinedOutput(); err != nil {
@@ -34,22 +35,55 @@ func Build(pkg, output string) error {
 }
 
 // Main is a TestMain that runs the tests with a fresh berth first on the PATH,
-// and out of reach of the user's credentials.
+// and out of reach of the user's credentials and cache folder.
 func Main(m *testing.M) {
 	dir, err := os.MkdirTemp("", "berth-test-")
 	if err == nil {
 		defer os.RemoveAll(dir)
 		err = errors.Join(
-			Build(".", dir+string(filepath.Separator)),
+			// Each package of tests links berth, which takes half as long without debug information.
+			Build(".", dir+string(filepath.Separator), "-ldflags=-s -w"),
 			os.Setenv("PATH", dir+string(filepath.ListSeparator)+os.Getenv("PATH")),
 			os.Setenv("DOCKER_CONFIG", dir),
 			os.Unsetenv("DOCKER_AUTH_CONFIG"),
+			moveCacheFolder(filepath.Join(dir, "cache")),
 		)
 	}
 	if err != nil {
 		panic(err)
 	}
 	m.Run()
+}
+
+// CacheEnv returns the variables that put the user's cache folder in or below a folder.
+func CacheEnv(dir string) []string {
+	switch runtime.GOOS {
+	case "windows":
+		return []string{"LocalAppData=" + dir}
+	case "darwin":
+		return []string{"HOME=" + dir}
+	default:
+		return []string{"XDG_CACHE_HOME=" + dir}
+	}
+}
+
+// moveCacheFolder applies CacheEnv to this process. Go finds its own caches and settings
+// by the same variables, so it first fixes those where they are, for tests that build programs.
+func moveCacheFolder(dir string) error {
+	goVariables := []string{"GOCACHE", "GOMODCACHE", "GOENV"}
+	values, err := exec.Command("go", append([]string{"env"}, goVariables...)...).Output()
+	if err != nil {
+		return fmt.Errorf("go env: %w", err)
+	}
+	settings := CacheEnv(dir)
+	for i, value := range strings.SplitN(strings.TrimSuffix(string(values), "\n"), "\n", len(goVariables)) {
+		settings = append(settings, goVariables[i]+"="+value)
+	}
+	for _, setting := range settings {
+		name, value, _ := strings.Cut(setting, "=")
+		err = errors.Join(err, os.Setenv(name, value))
+	}
+	return err
 }
 
 // Need skips a test on a laptop that lacks one of the programs, and fails it in CI.

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"errors"
 	"log/slog"
 	"os"
 	"time"
@@ -15,13 +14,15 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
 	"berth.fn/berth/fn/internal/controller"
+	"berth.fn/berth/fn/internal/problem"
 )
 
 // version is set by the linker.
 var version = "devel"
 
 func main() {
-	// The libraries log in three ways, which all end up as JSON lines.
+	// berth logs through slog, controller-runtime through logr, and client-go through klog. All
+	// three are sent to one handler, which writes JSON lines.
 	handler := slog.NewJSONHandler(os.Stderr, nil)
 	slog.SetDefault(slog.New(handler))
 	log.SetLogger(logr.FromSlogHandler(handler))
@@ -44,10 +45,10 @@ func command() *cobra.Command {
 		SilenceErrors: true,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if options.Config == "" {
-				return errors.New("--config is required: give it a file with a WorkloadPolicy")
+				return problem.Errorf("--config is required").Fix("give it a file with a WorkloadPolicy")
 			}
 			if options.UpdateEvery < 0 {
-				return errors.New("--update-every is negative: give a duration such as 1h, or 0 for no schedule")
+				return problem.Errorf("--update-every is negative").Fix("give a duration such as 1h, or 0 for no schedule")
 			}
 			slog.Info("starting", "version", version)
 			return controller.Run(cmd.Context(), options)

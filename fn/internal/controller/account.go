@@ -1,41 +1,54 @@
 package controller
 
+// When the policy gives a pod its first pull Secret, Kubernetes stops adding those of the pod's
+// ServiceAccount. berth then copies their names into the workload. This file reads those names.
+
 import (
 	"context"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"berth.fn/berth/fn/internal/memo"
 )
 
 const (
-	// maxAccountAge spares a burst of requests the API server. It is short, because
-	// the account's pull Secrets are copied into the workload, and stay there.
+	// maxAccountAge is how long a ServiceAccount is cached, so that a burst of requests reads it once.
+	// It is short because an outdated name that is copied into a workload stays there.
 	maxAccountAge = 5 * time.Second
-	// accountTimeout fits into the time that the webhook has left after the registries.
+	// accountTimeout limits one read. The registries may use 7 of a webhook's default 10 seconds, and
+	// this fits into the rest.
 	accountTimeout = 2 * time.Second
 )
 
-// accountSecrets is the outcome of reading a ServiceAccount.
-type accountSecrets struct {
+// accountResult is the outcome of reading a ServiceAccount.
+type accountResult struct {
 	names []string
 	err   error
 }
 
-// PullSecrets implements admit.Accounts.
-func (s objectCache) PullSecrets(ctx context.Context, account string) ([]string, error) {
+// PullSecrets implements admit.Accounts. An account that does not exist has no pull Secrets.
+// Neither that answer nor a failure is cached.
+func (c *objectCache) PullSecrets(ctx context.Context, account string) ([]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, accountTimeout)
 	defer cancel()
-	found := s.accounts.do(ctx, key(s.namespace, account), false, func() (accountSecrets, bool) {
+	found := getOrCompute(ctx, &c.accounts, joinKey(c.namespace, account), func() (accountResult, time.Duration) {
 		var stored corev1.ServiceAccount
-		err := s.api.read(ctx, "serviceaccounts", s.namespace, account, &stored)
-		secrets := accountSecrets{err: client.IgnoreNotFound(err)}
-		for _, ref := range stored.ImagePullSecrets {
-			if ref.Name != "" {
-				secrets.names = append(secrets.names, ref.Name)
-			}
+		if err := c.api.read(ctx, "serviceaccounts", c.namespace, account, &stored); err != nil {
+			return accountResult{err: client.IgnoreNotFound(err)}, memo.NotShared
 		}
-		return secrets, err == nil
+		return accountResult{names: pullSecretNamesOf(&stored)}, maxAccountAge
 	})
 	return found.names, found.err
+}
+
+func pullSecretNamesOf(account *corev1.ServiceAccount) []string {
+	var names []string
+	for _, ref := range account.ImagePullSecrets {
+		if ref.Name != "" {
+			names = append(names, ref.Name)
+		}
+	}
+	return names
 }

@@ -32,7 +32,8 @@ func TestListingOutlastsItsToken(t *testing.T) {
 	defer server.Close()
 
 	var got []string
-	err := apiServer{corev1client.NewForConfigOrDie(&rest.Config{Host: server.URL}).RESTClient()}.each(t.Context(), admit.Kinds[0], "", func(r *resource.Resource) {
+	api := apiServer{client: corev1client.NewForConfigOrDie(&rest.Config{Host: server.URL}).RESTClient()}
+	err := api.forEach(t.Context(), admit.Kinds[0], "", func(r *resource.Resource) {
 		got = append(got, r.String())
 	})
 	if want := []string{"Deployment/a", "Deployment/b"}; err != nil || !slices.Equal(got, want) {

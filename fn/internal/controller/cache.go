@@ -1,150 +1,227 @@
 package controller
 
+// This file stands between the engine and the registries. It gives each look-up the pull Secrets
+// of its workload, and caches the answers.
+//
+// A private image's digest must not leak to a workload that has no access to the image. So an answer
+// is stored under a fingerprint of the credentials that got it, and finding an answer takes two steps:
+//
+//	namespace, service account, names of pull Secrets  ->  fingerprint of the Secrets' content
+//	fingerprint, repository, tag                       ->  digest
+//
+// Both steps are cached. A hit therefore needs neither the API server nor a registry.
+
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 	"sync"
 	"time"
 
 	"berth.fn/berth/fn/internal/api/report"
-	"berth.fn/berth/fn/internal/core/engine"
+	"berth.fn/berth/fn/internal/engine"
+	"berth.fn/berth/fn/internal/memo"
+	"berth.fn/berth/fn/internal/oci/registry"
+	"berth.fn/berth/fn/internal/problem"
 )
 
 // maxDigestAge is how long the webhook trusts an answer of a registry.
 const maxDigestAge = time.Minute
 
-// registries is what asks the registries.
+// registries is the uncached access to the registries. Outside of tests it is an *oci.Client.
 type registries interface {
 	engine.Resolver
 	engine.Verifier
 }
 
-// cache holds the registries' answers, each under the login that got it. A digest
-// that took a pull Secret to find is thus given only to those who have that login.
+// cache holds the answers that many objects share. It is safe for concurrent use.
 type cache struct {
-	next registries
-	// once says that no question is asked twice, even if it has failed or a look-up
-	// asks for a fresh answer.
-	once bool
+	registries registries
+	// maxAge is how long an answer is kept, and maxFailureAge how long a failure is.
+	maxAge, maxFailureAge time.Duration
+	// allowsFresh says that a look-up with Fresh set bypasses the cache. The engine sets Fresh for a
+	// refresh, and for a pin with `update: everyRun`.
+	allowsFresh bool
 
-	digests    *memo[engine.Answer]
-	signatures *memo[[]error]
-	// logins has the fingerprint of each workload's login, so that an answer from
-	// the cache needs no request to the API server either.
-	logins   *memo[string]
-	accounts *memo[accountSecrets]
+	digests    memo.Expiring[string, engine.Answer]
+	signatures memo.Expiring[string, []error]
+	// fingerprints is the first step. Its keys come from secretsKey.
+	fingerprints memo.Expiring[string, string]
+	accounts     memo.Expiring[string, accountResult]
 }
 
-func newCache(next registries, maxAge time.Duration) *cache {
-	return &cache{
-		next:       next,
-		digests:    newMemo[engine.Answer](maxAge),
-		signatures: newMemo[[]error](maxAge),
-		logins:     newMemo[string](maxAge),
-		accounts:   newMemo[accountSecrets](maxAccountAge),
-	}
+// newWebhookCache returns the cache for admission requests. It keeps no failures, because the cause
+// may be only that one request ran out of time.
+func newWebhookCache(r registries) *cache {
+	return &cache{registries: r, maxAge: maxDigestAge, maxFailureAge: memo.NotShared, allowsFresh: true}
 }
 
-// newPassCache returns the cache for one pass of the schedule.
-func newPassCache(next registries) *cache {
-	c := newCache(next, math.MaxInt64)
-	c.once = true
-	return c
+// newPassCache returns the cache for one pass of the schedule. It asks no question twice, so
+// that all workloads get the same answer and a registry that is down is waited for only once.
+func newPassCache(r registries) *cache {
+	return &cache{registries: r, maxAge: memo.Forever, maxFailureAge: memo.Forever}
 }
 
-// objectCache looks images up in the cache with the login of one object.
+// objectCache is the cache as one object sees it. It looks images up with that object's pull Secrets.
 type objectCache struct {
 	*cache
 	api                reader
 	namespace, account string
-	// read keeps the object's images from each reading the same Secrets.
-	read *memo[login]
+	// loadedSecrets holds the pull Secrets that have been read for this object, so that its images
+	// share one read. Its keys come from secretsKey.
+	loadedSecrets memo.Map[string, pullSecrets]
 }
 
-func (c *cache) of(api reader, namespace, account string) objectCache {
-	return objectCache{cache: c, api: api, namespace: namespace, account: account, read: newMemo[login](math.MaxInt64)}
+// forObject returns the view of the cache for an object in a namespace. account is the object's
+// service account, or "" if that is unknown.
+func (c *cache) forObject(api reader, namespace, account string) *objectCache {
+	return &objectCache{cache: c, api: api, namespace: namespace, account: account}
 }
 
 // Resolve implements engine.Resolver.
-func (s objectCache) Resolve(ctx context.Context, lookups []engine.Lookup) []engine.Answer {
+func (c *objectCache) Resolve(ctx context.Context, lookups []engine.Lookup) []engine.Answer {
 	answers := make([]engine.Answer, len(lookups))
 	var group sync.WaitGroup
 	for i, lookup := range lookups {
-		group.Go(func() { answers[i] = s.resolve(ctx, lookup) })
+		group.Go(func() { answers[i] = c.resolve(ctx, lookup) })
 	}
 	group.Wait()
 	return answers
 }
 
-func (s objectCache) resolve(ctx context.Context, lookup engine.Lookup) engine.Answer {
-	answer, login := ask(ctx, s, s.digests, lookup, lookup.Platform, func(lookup engine.Lookup) (engine.Answer, bool) {
-		answer := s.next.Resolve(ctx, []engine.Lookup{lookup})[0]
-		registryLookups.WithLabelValues(cmp.Or(string(answer.Reason), "Found")).Inc()
-		return answer, answer.Err == nil
+func (c *objectCache) resolve(ctx context.Context, lookup engine.Lookup) engine.Answer {
+	answer := cachedOrAsk(ctx, c, &c.digests, question[engine.Answer]{
+		lookup: lookup,
+		detail: lookup.Platform,
+		fromRegistry: func(withSecrets engine.Lookup) (engine.Answer, bool) {
+			answer := c.registries.Resolve(ctx, []engine.Lookup{withSecrets})[0]
+			countLookup(answer.Reason)
+			return answer, answer.Err == nil
+		},
 	})
 	if answer.Err != nil {
-		answer.Err = reword(answer, login)
+		var secretProblems []string
+		if answer.Reason == report.Unauthorized {
+			secretProblems = c.loadPullSecrets(ctx, lookup).problems
+		}
+		answer.Err = rewordForController(answer.Err, secretProblems)
 	}
 	return answer
 }
 
-// reword fits the registry client's message to the controller. The remedy after its
-// last semicolon may be meant for the command line, such as `docker login`, and the
-// time that ran out is mostly the webhook's rather than the policy's `timeout`.
-func reword(answer engine.Answer, l login) error {
-	parts := strings.Split(strings.Replace(answer.Err.Error(), "`timeout` ran out", "the time ran out", 1), "; ")
-	last := max(len(parts)-1, 1)
-	switch {
-	case answer.Reason == report.Unauthorized:
-		parts = append(append(parts[:last], l.problems...), "check its name, and name a pull Secret in the workload or its service account")
-	case answer.Reason == report.RateLimited:
-		parts = append(parts[:last], "try again later, give the workload a pull Secret for it, or lower its `concurrency` in the policy")
-	case strings.Contains(parts[len(parts)-1], "`berth lock`"):
-		parts = append(parts[:last], "check that the registry is up, and that the controller's pods can reach it")
+// rewordForController rewrites an error of the registry client, which is worded for the command
+// line. A remedy such as `docker login` is of no use here, and the time that ran out is usually the
+// webhook's and not the policy's `timeout`. secretProblems say why some pull Secrets were unusable,
+// and are added to an Unauthorized error.
+func rewordForController(err error, secretProblems []string) error {
+	failure, ok := errors.AsType[*registry.Error](err)
+	if !ok {
+		return err
 	}
-	return errors.New(strings.Join(parts, "; "))
+	reworded := &problem.Error{Cause: failure.Cause("the time"), Remedy: failure.Remedy}
+	switch {
+	case failure.Reason == report.Unauthorized:
+		reworded.Cause = strings.Join(append([]string{reworded.Cause}, secretProblems...), "; ")
+		reworded.Remedy = "check its name, and name a pull Secret in the workload or its service account"
+	case failure.Reason == report.RateLimited:
+		reworded.Remedy = "try again later, give the workload a pull Secret for it, or lower its `concurrency` in the policy"
+	case failure.Down:
+		reworded.Remedy = "check that the registry is up, and that the controller's pods can reach it"
+	}
+	return reworded
 }
 
 // Signer implements engine.Verifier.
-func (s objectCache) Signer(entry int) engine.Signer { return s.next.Signer(entry) }
+func (c *objectCache) Signer(entry int) engine.Signer { return c.registries.Signer(entry) }
 
 // Verify implements engine.Verifier.
-func (s objectCache) Verify(ctx context.Context, check engine.SignatureCheck) []error {
-	failures, _ := ask(ctx, s, s.signatures, check.Lookup, fmt.Sprint(check.Tag, check.Entries), func(lookup engine.Lookup) ([]error, bool) {
-		check.Lookup = lookup
-		failures := s.next.Verify(ctx, check)
-		return failures, errors.Join(failures...) == nil
+func (c *objectCache) Verify(ctx context.Context, check engine.SignatureCheck) []error {
+	return cachedOrAsk(ctx, c, &c.signatures, question[[]error]{
+		lookup: check.Lookup,
+		detail: fmt.Sprint(check.Tag, check.Entries),
+		fromRegistry: func(withSecrets engine.Lookup) ([]error, bool) {
+			check.Lookup = withSecrets
+			failures := c.registries.Verify(ctx, check)
+			return failures, errors.Join(failures...) == nil
+		},
 	})
-	return failures
 }
 
-// ask answers a look-up from a memo, or else from a registry. detail tells apart
-// the questions about one reference.
-//
-// The pull Secrets are read again before a registry is asked, so one that has
-// just been created or corrected counts at once.
-func ask[V any](ctx context.Context, s objectCache, answers *memo[V], lookup engine.Lookup, detail string, fromRegistry func(engine.Lookup) (V, bool)) (V, login) {
-	who, fresh := key(s.namespace, s.account, key(lookup.SecretNames...)), lookup.Fresh && !s.once
-	if fingerprint, ok := s.logins.get(ctx, who); ok && !fresh {
-		if answer, ok := answers.get(ctx, key(fingerprint, lookup.Repository, lookup.Reference, detail)); ok {
-			return answer, login{}
+// question is something to ask a registry about an image. V is the type of its answer.
+type question[V any] struct {
+	lookup engine.Lookup
+	// detail tells apart the questions about one reference, such as those for two platforms.
+	detail string
+	// fromRegistry asks the registry. It gets the look-up with the content of its pull Secrets filled in.
+	fromRegistry func(withSecrets engine.Lookup) (answer V, succeeded bool)
+}
+
+// cacheKey returns the key of the answer that the credentials with a fingerprint get.
+func (q question[V]) cacheKey(fingerprint string) string {
+	return joinKey(fingerprint, q.lookup.Repository, q.lookup.Reference, q.detail)
+}
+
+// cachedOrAsk returns the answer to a question from answers. If it is not there, cachedOrAsk reads
+// the object's pull Secrets, asks the registry, and stores the answer.
+func cachedOrAsk[V any](ctx context.Context, c *objectCache, answers *memo.Expiring[string, V], q question[V]) V {
+	needsFresh := q.lookup.Fresh && c.allowsFresh
+	fingerprint, isKnown := c.fingerprints.Lookup(ctx, c.secretsKey(q.lookup))
+	if isKnown && !needsFresh {
+		if answer, ok := answers.Lookup(ctx, q.cacheKey(fingerprint)); ok {
+			return answer
 		}
 	}
-	login := s.read.do(ctx, who, false, func() (login, bool) {
-		login := readLogin(ctx, s.api, s.namespace, s.account, lookup.SecretNames)
-		s.logins.do(ctx, who, true, func() (string, bool) { return login.fingerprint(), true })
-		return login, true
+
+	// The pull Secrets are read again before a registry is asked, so one that has just been
+	// created or corrected counts at once.
+	secrets := c.loadPullSecrets(ctx, q.lookup)
+	q.lookup.Secrets = secrets.configs
+	answerKey := q.cacheKey(secrets.fingerprint())
+	if needsFresh {
+		answers.Forget(answerKey)
+	}
+	return getOrCompute(ctx, answers, answerKey, func() (V, time.Duration) {
+		asked := time.Now()
+		answer, succeeded := q.fromRegistry(q.lookup)
+		if !succeeded {
+			return answer, c.maxFailureAge
+		}
+		// The answer's age counts from the question, because the tag may have moved in between.
+		return answer, c.maxAge - time.Since(asked)
 	})
-	lookup.Secrets = login.configs
-	return answers.do(ctx, key(login.fingerprint(), lookup.Repository, lookup.Reference, detail), fresh, func() (V, bool) {
-		answer, succeeded := fromRegistry(lookup)
-		return answer, succeeded || s.once
-	}), login
 }
 
-// key joins strings so that no other strings give the same.
-func key(parts ...string) string { return fmt.Sprintf("%q", parts) }
+// secretsKey identifies the pull Secrets that a look-up of this object uses, by their names.
+func (c *objectCache) secretsKey(lookup engine.Lookup) string {
+	return joinKey(c.namespace, c.account, joinKey(lookup.SecretNames...))
+}
+
+// loadPullSecrets returns the pull Secrets for a look-up. The first time for this object, it reads
+// them from the API server, and stores their fingerprint for later objects.
+func (c *objectCache) loadPullSecrets(ctx context.Context, lookup engine.Lookup) pullSecrets {
+	key := c.secretsKey(lookup)
+	return c.loadedSecrets.Get(key, func() pullSecrets {
+		current := readPullSecrets(ctx, c.api, c.namespace, c.account, lookup.SecretNames)
+		// An Expiring has no method to set a value. Forget followed by Get replaces it.
+		c.fingerprints.Forget(key)
+		c.fingerprints.Get(ctx, key, func() (string, time.Duration) { return current.fingerprint(), c.maxAge })
+		return current
+	})
+}
+
+// getOrCompute is like values.Get, but always returns a value. Get fails if the caller has waited
+// for another caller's value, and that was not shared or came too late. getOrCompute then computes
+// a value without caching it.
+func getOrCompute[V any](ctx context.Context, values *memo.Expiring[string, V], key string, compute func() (V, time.Duration)) V {
+	value, ok := values.Get(ctx, key, compute)
+	if !ok {
+		value, _ = compute()
+	}
+	return value
+}
+
+// joinKey joins strings into a cache key that no other strings give. A struct would not do as the
+// key, because it would not copy the strings. A string that comes from an object keeps the whole
+// text of its request or list in memory.
+func joinKey(parts ...string) string { return fmt.Sprintf("%q", parts) }

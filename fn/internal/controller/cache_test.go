@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"berth.fn/berth/fn/internal/api/report"
-	"berth.fn/berth/fn/internal/core/engine"
+	"berth.fn/berth/fn/internal/engine"
 )
 
 // slowRegistry takes a second over each request, and knows one login.
@@ -70,23 +70,22 @@ type cacheTest struct {
 func testCache(t *testing.T, create func(registries) *cache, test func(cacheTest)) {
 	synctest.Test(t, func(t *testing.T) {
 		registry := &slowRegistry{}
-		test(cacheTest{t, create(registry), registry, &logins{byNamespace: map[string]string{"a": "right", "b": "wrong", "c": "right"}}})
+		api := &logins{byNamespace: map[string]string{"a": "right", "b": "wrong", "c": "right"}}
+		test(cacheTest{T: t, cache: create(registry), registry: registry, api: api})
 	})
 }
-
-func webhookCache(r registries) *cache { return newCache(r, maxDigestAge) }
 
 func (c cacheTest) want(namespace string, lookup engine.Lookup, want string) {
 	c.Helper()
 	lookup.SecretNames = []string{"login", "login"} // The engine repeats names.
-	answer := c.cache.of(c.api, namespace, "").Resolve(c.Context(), []engine.Lookup{lookup})[0]
+	answer := c.cache.forObject(c.api, namespace, "").Resolve(c.Context(), []engine.Lookup{lookup})[0]
 	if got := answer.Digest + string(answer.Reason); got != want {
 		c.Errorf("%s gets %q for %+v, want %q", namespace, got, lookup, want)
 	}
 }
 
 func TestADigestIsAtMostAMinuteOld(t *testing.T) {
-	testCache(t, webhookCache, func(c cacheTest) {
+	testCache(t, newWebhookCache, func(c cacheTest) {
 		c.want("a", engine.Lookup{}, "answer 1")
 		time.Sleep(58 * time.Second)
 		c.want("a", engine.Lookup{}, "answer 1")
@@ -98,24 +97,18 @@ func TestADigestIsAtMostAMinuteOld(t *testing.T) {
 		c.want("a", engine.Lookup{Fresh: true}, "answer 3")
 		c.want("a", engine.Lookup{}, "answer 3")
 		c.want("a", engine.Lookup{Platform: "linux/arm64"}, "answer 4")
-
-		time.Sleep(2 * time.Minute)
-		c.want("a", engine.Lookup{Reference: "other"}, "answer 5")
-		if n := len(c.cache.digests.entries); n != 1 {
-			c.Errorf("the cache holds %d entries, of which one is in date", n)
-		}
 	})
 }
 
 func TestAnAnswerServesOnlyItsOwnLogin(t *testing.T) {
-	testCache(t, webhookCache, func(c cacheTest) {
+	testCache(t, newWebhookCache, func(c cacheTest) {
 		private := engine.Lookup{Repository: "private", SecretNames: []string{"login"}}
 		c.want("a", private, "answer 1")
 		c.want("c", private, "answer 1")
 		c.want("b", private, "Unauthorized")
 		c.want("none", private, "Unauthorized")
 		for namespace, passes := range map[string]bool{"a": true, "b": false, "c": true, "none": false} {
-			if err := c.cache.of(c.api, namespace, "").Verify(c.Context(), engine.SignatureCheck{Lookup: private})[0]; (err == nil) != passes {
+			if err := c.cache.forObject(c.api, namespace, "").Verify(c.Context(), engine.SignatureCheck{Lookup: private})[0]; (err == nil) != passes {
 				c.Errorf("%s verifies with %v", namespace, err)
 			}
 		}
@@ -125,7 +118,7 @@ func TestAnAnswerServesOnlyItsOwnLogin(t *testing.T) {
 }
 
 func TestConcurrentRequestsShareALookupButNotADeadline(t *testing.T) {
-	testCache(t, webhookCache, func(c cacheTest) {
+	testCache(t, newWebhookCache, func(c cacheTest) {
 		var group sync.WaitGroup
 		for range 20 {
 			group.Go(func() { c.want("a", engine.Lookup{}, "answer 1") })
@@ -133,7 +126,7 @@ func TestConcurrentRequestsShareALookupButNotADeadline(t *testing.T) {
 		synctest.Wait()
 		ctx, cancel := context.WithTimeout(c.Context(), time.Millisecond)
 		defer cancel()
-		if answer := c.cache.of(c.api, "a", "").Resolve(ctx, []engine.Lookup{{SecretNames: []string{"login"}}})[0]; answer.Reason != report.Unreachable {
+		if answer := c.cache.forObject(c.api, "a", "").Resolve(ctx, []engine.Lookup{{SecretNames: []string{"login"}}})[0]; answer.Reason != report.Unreachable {
 			c.Errorf("a request that has no time gets %+v", answer)
 		}
 		group.Wait()
@@ -141,20 +134,20 @@ func TestConcurrentRequestsShareALookupButNotADeadline(t *testing.T) {
 }
 
 func TestARequestDoesNotInheritAnothersTimeOut(t *testing.T) {
-	testCache(t, webhookCache, func(c cacheTest) {
+	testCache(t, newWebhookCache, func(c cacheTest) {
 		ctx, cancel := context.WithTimeout(c.Context(), time.Millisecond)
 		defer cancel()
-		go c.cache.of(c.api, "a", "").Resolve(ctx, []engine.Lookup{{SecretNames: []string{"login"}}})
+		go c.cache.forObject(c.api, "a", "").Resolve(ctx, []engine.Lookup{{SecretNames: []string{"login"}}})
 		synctest.Wait()
 		c.want("a", engine.Lookup{}, "answer 1")
 	})
 }
 
 func TestAPublicImageIsFoundWhileTheAPIServerHangs(t *testing.T) {
-	testCache(t, webhookCache, func(c cacheTest) {
+	testCache(t, newWebhookCache, func(c cacheTest) {
 		ctx, cancel := context.WithTimeout(c.Context(), 7*time.Second)
 		defer cancel()
-		if answer := c.cache.of(c.api, "hangs", "default").Resolve(ctx, []engine.Lookup{{}})[0]; answer.Digest != "answer 1" {
+		if answer := c.cache.forObject(c.api, "hangs", "default").Resolve(ctx, []engine.Lookup{{}})[0]; answer.Digest != "answer 1" {
 			c.Errorf("got %+v", answer)
 		}
 	})

@@ -1,10 +1,14 @@
 package controller
 
+// The API server calls a webhook over HTTPS, and trusts the authority in the webhook's caBundle.
+// Without --cert-dir, the controller makes both itself, with the rotator of the library
+// cert-controller. The rotator keeps a CA and a certificate in a Secret that all replicas share,
+// renews them, and fills in the caBundle.
+
 import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"fmt"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -12,16 +16,17 @@ import (
 
 	"github.com/open-policy-agent/cert-controller/pkg/rotator"
 	corev1 "k8s.io/api/core/v1"
-	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"berth.fn/berth/fn/internal/problem"
 )
 
-const certificateSecret = name + "-tls"
+const certificateSecret = controllerName + "-tls"
 
-// ownCertificate serves the certificate that the rotator keeps in a Secret for all
-// replicas. It watches the Secret, because a mounted one is a minute or more behind.
-type ownCertificate struct {
+// rotatedCertificate is the current certificate from the rotator's Secret. The Secret is watched
+// and not mounted, because a mounted Secret is a minute or more behind.
+type rotatedCertificate struct {
 	current atomic.Pointer[tls.Certificate]
 	// dir gets a copy of the certificate, because the rotator waits for that file before it reports ready.
 	dir string
@@ -29,55 +34,67 @@ type ownCertificate struct {
 	trusted chan struct{}
 }
 
-// addOwnCertificate has the manager make and rotate a certificate. The caller
-// must remove the result's dir.
-func addOwnCertificate(ctx context.Context, mgr manager.Manager, namespace string) (*ownCertificate, error) {
+// addCertificateRotator adds the rotator to the manager, and returns the certificate that it will
+// fill in once the manager runs. The caller must remove the temporary folder in the result's dir.
+func addCertificateRotator(ctx context.Context, mgr manager.Manager, namespace string) (*rotatedCertificate, error) {
 	secret := client.ObjectKey{Namespace: namespace, Name: certificateSecret}
 	if err := mgr.GetAPIReader().Get(ctx, secret, new(corev1.Secret)); err != nil {
-		return nil, fmt.Errorf("reading the Secret %s for the certificate: %w: apply deploy/ first, or give --cert-dir", secret, err)
+		return nil, problem.Errorf("reading the Secret %s for the certificate: %w", secret, err).Fix("apply deploy/ first, or give --cert-dir")
 	}
 	informer, err := mgr.GetCache().GetInformer(ctx, new(corev1.Secret))
 	if err != nil {
 		return nil, err
 	}
-	c := &ownCertificate{trusted: make(chan struct{})}
-	if c.dir, err = os.MkdirTemp("", name+"-"); err != nil {
+	c := &rotatedCertificate{trusted: make(chan struct{})}
+	c.dir, err = os.MkdirTemp("", controllerName+"-")
+	if err != nil {
 		return nil, err
 	}
-	_, err = informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{AddFunc: c.load, UpdateFunc: func(_, secret any) { c.load(secret) }})
-	return c, errors.Join(err, rotator.AddRotator(mgr, &rotator.CertRotator{
+	_, err = informer.AddEventHandler(onChange(c.load))
+	if err != nil {
+		return nil, err
+	}
+	err = rotator.AddRotator(mgr, &rotator.CertRotator{
 		SecretKey:      secret,
 		CertDir:        c.dir,
-		CAName:         name + "-ca",
+		CAName:         controllerName + "-ca",
 		CAOrganization: "berth",
-		DNSName:        name + "." + namespace + ".svc",
-		Webhooks:       []rotator.WebhookInfo{{Name: name, Type: rotator.Mutating}},
-		FieldOwner:     name,
+		DNSName:        controllerName + "." + namespace + ".svc",
+		Webhooks:       []rotator.WebhookInfo{{Name: controllerName, Type: rotator.Mutating}},
+		FieldOwner:     controllerName,
 		IsReady:        c.trusted,
-	}))
+	})
+	return c, err
 }
 
-func (c *ownCertificate) load(object any) {
-	secret, ok := object.(*corev1.Secret)
-	if !ok || secret.Name != certificateSecret || secret.Data == nil {
+// load is called for each Secret in the controller's namespace. It takes the certificate from the
+// rotator's Secret, which is empty until the rotator has filled it.
+func (c *rotatedCertificate) load(secret *corev1.Secret) {
+	if secret.Name != certificateSecret || secret.Data == nil {
 		return
 	}
-	pair, err := tls.X509KeyPair(secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey])
-	if err == nil {
-		c.current.Store(&pair)
-		err = os.WriteFile(filepath.Join(c.dir, corev1.TLSCertKey), secret.Data[corev1.TLSCertKey], 0o600)
-	}
-	if err != nil {
+	if err := c.store(secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey]); err != nil {
 		slog.Error("cannot load the certificate", "secret", secret.Name, "error", err)
 	}
 }
 
-// serve makes a TLS server use the current certificate.
-func (c *ownCertificate) serve(config *tls.Config) {
+// store makes a certificate the current one, and writes the copy that the rotator waits for.
+func (c *rotatedCertificate) store(certificate, key []byte) error {
+	pair, err := tls.X509KeyPair(certificate, key)
+	if err != nil {
+		return err
+	}
+	c.current.Store(&pair)
+	return os.WriteFile(filepath.Join(c.dir, corev1.TLSCertKey), certificate, 0o600)
+}
+
+// configureTLS makes a TLS server use the current certificate.
+func (c *rotatedCertificate) configureTLS(config *tls.Config) {
 	config.GetCertificate = func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-		if pair := c.current.Load(); pair != nil {
-			return pair, nil
+		pair := c.current.Load()
+		if pair == nil {
+			return nil, errors.New("the certificate has not been made yet")
 		}
-		return nil, errors.New("the certificate has not been made yet")
+		return pair, nil
 	}
 }

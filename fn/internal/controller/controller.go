@@ -1,14 +1,18 @@
 // Package controller is berth inside a cluster: a mutating admission webhook, and
 // a schedule that has the webhook move pins.
 //
-// Package admit decides what a request gets. This one connects that to the API
-// server and the registries.
+// A pin is the digest that berth adds to an image's tag. It moves when berth replaces it with the
+// digest of a newer build of that tag.
+//
+// Package admit decides what a request gets. This package connects admit to the API server and the
+// registries. To follow a request, start at server.go and webhook.go. To follow the schedule, start
+// at schedule.go.
 package controller
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"math"
 	"net"
 	"os"
 	"strconv"
@@ -24,126 +28,162 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
-	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"berth.fn/berth/fn/internal/problem"
 )
 
 // These names have to agree with deploy/.
 const (
-	// name is that of the Service, the webhook's configuration, the Lease and the field manager.
-	name             = "berth-controller"
+	// controllerName is the name of the Service, the MutatingWebhookConfiguration, the Lease
+	// and the field manager.
+	controllerName   = "berth-controller"
 	installNamespace = "berth-system"
 )
 
 // Options are the flags of berth-controller, which docs/controller.md explains.
 type Options struct {
-	Config, Kubeconfig, Listen, CertDir string
-	UpdateEvery                         time.Duration
-	LeaderElect, Pods                   bool
+	// Config is the file with the policy.
+	Config string
+	// Kubeconfig is the file to connect by. If it is "", the pod's service account is used.
+	Kubeconfig string
+	// Listen is the address of the webhooks, the probes and the metrics, as [host]:port.
+	Listen string
+	// CertDir holds tls.crt and tls.key. If it is "", the controller makes its own certificate.
+	CertDir string
+	// UpdateEvery is the schedule's period. 0 turns the schedule off.
+	UpdateEvery time.Duration
+	// LeaderElect runs the schedule on one replica only.
+	LeaderElect bool
+	// Pods also edits the new Pods of workloads that operators own.
+	Pods bool
 }
 
 // Run serves until ctx ends, and then until the last request is answered.
 func Run(ctx context.Context, options Options) error {
-	listen, err := listenOptions(options.Listen)
+	listen, err := listenOptions(options)
 	if err != nil {
 		return err
 	}
-	listen.CertDir = options.CertDir
 	policy := &policyFile{path: options.Config}
 	if _, err := policy.load(); err != nil {
 		return err
 	}
-	config, namespace, err := findCluster(options.Kubeconfig)
-	if err != nil {
-		return err
-	}
-	if options.Kubeconfig != "" && options.CertDir == "" && namespace == metav1.NamespaceDefault {
-		// The context names no namespace, and the certificate's Secret is where deploy/ put it.
-		namespace = installNamespace
-	}
-	mgr, err := manager.New(config, manager.Options{
-		// Only the certificate's Secret is watched, and all else is read when it is needed.
-		Cache:                         ctrlcache.Options{DefaultNamespaces: map[string]ctrlcache.Config{namespace: {}}},
-		Metrics:                       metricsserver.Options{BindAddress: "0"}, // They are served on the webhook's port.
-		LeaderElection:                options.LeaderElect,
-		LeaderElectionID:              name,
-		LeaderElectionNamespace:       namespace,
-		LeaderElectionReleaseOnCancel: true,
-	})
-	if err != nil {
-		return err
-	}
-	core, err := corev1client.NewForConfigAndClient(config, mgr.GetHTTPClient())
-	if err != nil {
-		return err
-	}
-	api := apiServer{core.RESTClient()}
-
-	client, err := registrationclient.NewForConfigAndClient(config, mgr.GetHTTPClient())
-	if err != nil {
-		return err
-	}
-	registrar := &registrar{client: client}
-	check := func(webhooks registration) error {
-		return webhooks.check(policy.current.Load().verifies(), options.Pods)
-	}
-	err = registrar.register(ctx, check)
+	conn, err := connect(options)
 	if err != nil {
 		return err
 	}
 
-	reviewer := &reviewer{policy: policy, api: api, pods: options.Pods}
-	server := &server{options: listen, tokens: &registrar.tokens, hooks: map[string]*admission.Webhook{
-		mutatePath: reviewer.webhook(reviewer.admit),
-		verifyPath: reviewer.webhook(reviewer.verify),
-	}}
+	registrar := &registrar{client: conn.registrations}
+	check := func(webhooks webhookList) problems {
+		return webhooks.check(features{verify: policy.current.Load().verifies(), pods: options.Pods})
+	}
+	if err := registrar.register(ctx, check); err != nil {
+		return err
+	}
+
+	server := &server{
+		options:  listen,
+		reviewer: &reviewer{policy: policy, api: conn.api, pods: options.Pods},
+		tokens:   &registrar.tokens,
+	}
 	if options.CertDir == "" {
-		certificate, err := addOwnCertificate(ctx, mgr, namespace)
+		certificate, err := addCertificateRotator(ctx, conn.manager, conn.namespace)
 		if err != nil {
 			return err
 		}
 		defer os.RemoveAll(certificate.dir)
-		server.options.TLSOpts, server.trusted = append(server.options.TLSOpts, certificate.serve), certificate.trusted
+		server.options.TLSOpts = append(server.options.TLSOpts, certificate.configureTLS)
+		server.trusted = certificate.trusted
 	}
 	if options.UpdateEvery > 0 {
-		if err := mgr.Add(&schedule{every: options.UpdateEvery, policy: policy, api: api, webhooks: registrar.webhooks}); err != nil {
+		schedule := &schedule{period: options.UpdateEvery, policy: policy, api: conn.api, webhooks: registrar.webhooks}
+		if err := conn.manager.Add(schedule); err != nil {
 			return err
 		}
 	}
 
-	// The server runs outside the manager, because a manager that loses the leader's
-	// Lease stops at once, and would drop the requests under way.
-	group, ctx := errgroup.WithContext(ctx)
-	// A replica that is draining still has to hear of the token that its successor starts with.
+	// The registrar outlives ctx. A replica goes on serving for a while after ctx has ended, and has
+	// to learn the new token that its successor writes into the webhooks' paths.
 	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopWatching()
 	go registrar.run(watching)
-	group.Go(func() error { return mgr.Start(ctx) })
+
+	// The server runs outside the manager, because a manager that loses the leader's
+	// Lease stops at once, and would drop the requests under way.
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return conn.manager.Start(ctx) })
 	group.Go(func() error { return server.run(ctx) })
-	policy.watch(ctx, func() error { return check(registrar.webhooks()) })
+	policy.watch(ctx, func() problems { return check(registrar.webhooks()) }) // This blocks until ctx ends.
 	return group.Wait()
 }
 
-func listenOptions(address string) (webhook.Options, error) {
-	host, text, err := net.SplitHostPort(address)
-	port, _ := strconv.Atoi(text)
-	if err != nil || port < 1 || port > 65535 {
-		return webhook.Options{}, fmt.Errorf("--listen %q is not an address: write [host]:port, such as :9443", address)
+func listenOptions(options Options) (webhook.Options, error) {
+	host, portText, err := net.SplitHostPort(options.Listen)
+	port, _ := strconv.Atoi(portText) // On an error the port is out of range, which is refused below.
+	if err != nil || port < 1 || port > math.MaxUint16 {
+		return webhook.Options{}, problem.Errorf("--listen %q is not an address", options.Listen).Fix("write [host]:port, such as :9443")
 	}
-	return webhook.Options{Host: host, Port: port}, nil
+	return webhook.Options{Host: host, Port: port, CertDir: options.CertDir}, nil
+}
+
+// connection holds the clients of the API server.
+type connection struct {
+	// namespace is the controller's own.
+	namespace string
+	// manager elects the leader, and runs the schedule and the certificate's rotator.
+	manager       manager.Manager
+	api           apiServer
+	registrations registrationclient.AdmissionregistrationV1Interface
+}
+
+func connect(options Options) (*connection, error) {
+	config, namespace, err := findCluster(options.Kubeconfig)
+	if err != nil {
+		return nil, err
+	}
+	// client-go reports "default" for a kubeconfig whose context names no namespace.
+	contextNamesNoNamespace := options.Kubeconfig != "" && namespace == metav1.NamespaceDefault
+	if contextNamesNoNamespace && options.CertDir == "" {
+		namespace = installNamespace // The certificate's Secret is where deploy/ put it.
+	}
+	mgr, err := manager.New(config, manager.Options{
+		// Only the certificate's Secret is watched, and all else is read when it is needed.
+		Cache:                         ctrlcache.Options{DefaultNamespaces: map[string]ctrlcache.Config{namespace: {}}},
+		Metrics:                       metricsserver.Options{BindAddress: "0"}, // "0" turns this server off. server.go serves the metrics.
+		LeaderElection:                options.LeaderElect,
+		LeaderElectionID:              controllerName,
+		LeaderElectionNamespace:       namespace,
+		LeaderElectionReleaseOnCancel: true,
+	})
+	if err != nil {
+		return nil, err
+	}
+	core, err := corev1client.NewForConfigAndClient(config, mgr.GetHTTPClient())
+	if err != nil {
+		return nil, err
+	}
+	registrations, err := registrationclient.NewForConfigAndClient(config, mgr.GetHTTPClient())
+	if err != nil {
+		return nil, err
+	}
+	return &connection{namespace: namespace, manager: mgr, api: apiServer{client: core.RESTClient()}, registrations: registrations}, nil
 }
 
 // findCluster returns the way to the API server, and the controller's own namespace.
 func findCluster(kubeconfig string) (*rest.Config, string, error) {
-	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(&clientcmd.ClientConfigLoadingRules{ExplicitPath: kubeconfig}, &clientcmd.ConfigOverrides{})
+	rules := &clientcmd.ClientConfigLoadingRules{ExplicitPath: kubeconfig}
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{})
 	config, err := loader.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
-		return nil, "", errors.New("there is no cluster to connect to: run in a pod, or give --kubeconfig a file with a current context")
+		return nil, "", problem.Errorf("there is no cluster to connect to").Fix("run in a pod, or give --kubeconfig a file with a current context")
 	}
 	if err != nil {
 		return nil, "", fmt.Errorf("--kubeconfig: %w", err)
 	}
-	// The API server throttles its clients itself. A second limit would only delay admissions.
-	config.QPS, config.UserAgent = -1, name
+	// A negative QPS turns client-go's rate limit off. The API server throttles its clients itself,
+	// and a second limit would only delay admissions.
+	config.QPS = -1
+	config.UserAgent = controllerName
 	namespace, _, err := loader.Namespace()
 	return config, namespace, err
 }

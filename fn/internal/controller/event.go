@@ -1,7 +1,10 @@
 package controller
 
+// This file tells people what the schedule has done, in the log, the metrics and Events.
+
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"strings"
 
@@ -10,56 +13,117 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"berth.fn/berth/fn/internal/api/report"
+	"berth.fn/berth/fn/internal/controller/admit"
 	"berth.fn/berth/fn/internal/yaml/resource"
 )
 
-// reportCheck reports what kept a workload's pins from being checked. Other
-// warnings were shown when the workload was deployed.
-func (p pass) reportCheck(ctx context.Context, workload *resource.Resource, results report.Results) {
-	var problems []string
+// reportMoves reports the pins that a refresh has moved.
+func (p pass) reportMoves(ctx context.Context, workload *resource.Resource, moves []admit.Move) {
+	scheduledUpdates.WithLabelValues("updated").Inc()
+	for _, move := range moves {
+		slog.Info("moved a pin", "object", workload.String(), "image", move.Image, "old", move.Old, "new", move.New)
+		message := fmt.Sprintf("%s moved from %s to %s", move.Image, move.Old, move.New)
+		if move.IsFirstPin() {
+			message = fmt.Sprintf("%s had no digest, and is pinned to %s", move.Image, move.New)
+		}
+		p.writeEvent(ctx, workload, corev1.EventTypeNormal, "Updated", message)
+	}
+}
+
+// reportHeld reports each move that is held back because another workload has failed on its build,
+// or was rolled back from it.
+func (p pass) reportHeld(ctx context.Context, workload *resource.Resource, moves []admit.Move) {
+	scheduledUpdates.WithLabelValues("held").Inc()
+	for _, move := range moves {
+		objection := p.evidence.objectionTo(move.To())
+		if objection == nil {
+			continue
+		}
+		because := objection.workload.resource().String() + " " + objection.whatHappened
+		slog.Warn("holding a build back", "object", workload.String(), "build", move.To(), "because", because)
+		// The other workload may be another tenant's, so only the log names it.
+		p.writeEvent(ctx, workload, corev1.EventTypeWarning, "UpdateHeld", fmt.Sprintf(
+			"%s is held back, because another workload %s: push a new build, or refresh this workload to take it anyway", move.To(), objection.whatHappened))
+	}
+}
+
+func (p pass) reportFailedRollout(ctx context.Context, workload *resource.Resource, builds []admit.Build) {
+	slog.Warn("a rollout has failed", "object", workload.String(), "builds", builds)
+	p.writeEvent(ctx, workload, corev1.EventTypeWarning, "RolloutFailed", fmt.Sprintf(
+		"the pods have not become ready on %s, so the schedule gives that to no other workload: run `kubectl rollout undo`, and push a new build", builds))
+}
+
+// reportFailedCheck reports the results that kept a workload's pins from being checked, if there
+// are any. It skips other warnings, which the user saw when the workload was deployed.
+func (p pass) reportFailedCheck(ctx context.Context, workload *resource.Resource, results report.Results) {
+	var messages []string
 	onlyOutage := true
-	for _, r := range results {
-		switch {
-		case r.Reason.IsOutage():
-			problems = append(problems, message(r))
-		case r.Severity == report.Error, r.Reason == report.NotFound, r.Reason == report.Unauthorized, r.Reason == report.InvalidResponse:
-			problems, onlyOutage = append(problems, message(r)), false
+	for _, result := range results {
+		if isFailedCheck(result) {
+			messages = append(messages, formatResult(result))
+			onlyOutage = onlyOutage && result.Reason.IsOutage()
 		}
 	}
-	switch why := strings.Join(problems, "; "); {
-	case problems == nil:
-	case onlyOutage:
-		p.logFailure(ctx, workload, why) // An outage would otherwise give every workload an Event.
-	default:
-		p.fail(ctx, workload, why)
+	if messages == nil {
+		return
+	}
+	why := strings.Join(messages, "; ")
+	if onlyOutage {
+		countAndLogFailure(ctx, workload, why) // No Event is written, because an outage would give one to every workload.
+	} else {
+		p.reportFailure(ctx, workload, why)
 	}
 }
 
-func (p pass) fail(ctx context.Context, workload *resource.Resource, why string) {
-	p.logFailure(ctx, workload, why)
-	p.event(ctx, workload, corev1.EventTypeWarning, "UpdateFailed", why)
-}
-
-func (pass) logFailure(ctx context.Context, workload *resource.Resource, why string) {
-	if ctx.Err() == nil { // Otherwise the cause is the shutdown.
-		scheduledUpdates.WithLabelValues("failed").Inc()
-		slog.Warn("cannot update a workload", "object", workload.String(), "error", why)
+// isFailedCheck reports whether a result is an error, or a failed look-up that the policy's
+// onError has made a warning.
+func isFailedCheck(result report.Result) bool {
+	switch result.Reason {
+	case report.NotFound, report.Unauthorized, report.InvalidResponse:
+		return true
 	}
+	return result.Reason.IsOutage() || result.Severity == report.Error
 }
 
-// event writes an Event directly. A recorder may drop it, or merge it with the
-// one about another pin of the same workload.
-func (p pass) event(ctx context.Context, workload *resource.Resource, eventType, reason, message string) {
+func (p pass) reportFailure(ctx context.Context, workload *resource.Resource, why string) {
+	countAndLogFailure(ctx, workload, why)
+	p.writeEvent(ctx, workload, corev1.EventTypeWarning, "UpdateFailed", why)
+}
+
+func countAndLogFailure(ctx context.Context, workload *resource.Resource, why string) {
+	if isShuttingDown(ctx) {
+		return
+	}
+	scheduledUpdates.WithLabelValues("failed").Inc()
+	slog.Warn("cannot update a workload", "object", workload.String(), "error", why)
+}
+
+// isShuttingDown reports whether the context of a long-running task has ended. Whatever is
+// under way then fails, which is not worth reporting.
+func isShuttingDown(ctx context.Context) bool { return ctx.Err() != nil }
+
+// writeEvent creates an Event about a workload. client-go's recorder is not used, because it may
+// drop an Event, or merge the Events about two pins of one workload.
+func (p pass) writeEvent(ctx context.Context, workload *resource.Resource, eventType, reason, message string) {
 	now := metav1.Now()
 	err := p.api.createEvent(ctx, &corev1.Event{
-		ObjectMeta: metav1.ObjectMeta{GenerateName: name + "-", Namespace: workload.Namespace},
+		ObjectMeta: metav1.ObjectMeta{GenerateName: controllerName + "-", Namespace: workload.Namespace},
 		InvolvedObject: corev1.ObjectReference{
-			APIVersion: workload.APIVersion, Kind: workload.Kind, Namespace: workload.Namespace, Name: workload.Name, UID: types.UID(metadata(workload, "uid")),
+			APIVersion: workload.APIVersion,
+			Kind:       workload.Kind,
+			Namespace:  workload.Namespace,
+			Name:       workload.Name,
+			UID:        types.UID(metadataField(workload, "uid")),
 		},
-		Type: eventType, Reason: reason, Message: message,
-		Source: corev1.EventSource{Component: name}, FirstTimestamp: now, LastTimestamp: now, Count: 1,
+		Type:           eventType,
+		Reason:         reason,
+		Message:        message,
+		Source:         corev1.EventSource{Component: controllerName},
+		FirstTimestamp: now,
+		LastTimestamp:  now,
+		Count:          1,
 	})
-	if err != nil && ctx.Err() == nil {
+	if err != nil && !isShuttingDown(ctx) {
 		slog.Warn("cannot write an Event", "object", workload.String(), "error", err)
 	}
 }

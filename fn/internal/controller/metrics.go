@@ -4,9 +4,12 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"berth.fn/berth/fn/internal/api/report"
 )
 
-// The metrics join those of controller-runtime, which has the webhook's latency.
+// The metrics are added to controller-runtime's registry, which already has the webhook's latency.
+// docs/controller.md lists the values of their labels.
 var (
 	admissions = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "berth_admissions_total",
@@ -43,3 +46,12 @@ var (
 		Help: "Is 0 if the policy file is invalid or the webhooks cannot enforce it, and otherwise 1.",
 	})
 )
+
+// countLookup counts a request to a registry. failure is "" if it has succeeded.
+func countLookup(failure report.Reason) {
+	result := "Found"
+	if failure != "" {
+		result = string(failure)
+	}
+	registryLookups.WithLabelValues(result).Inc()
+}

@@ -1,9 +1,12 @@
 package controller
 
+// This file loads the policy, and loads it again when its file changes. Each version of the file
+// that is valid becomes a revision. A request or a pass of the schedule uses the revision that is
+// current when it begins.
+
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"slices"
 	"strings"
@@ -15,41 +18,72 @@ import (
 	"berth.fn/berth/fn/internal/api/config"
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/controller/admit"
-	"berth.fn/berth/fn/internal/core/engine"
+	"berth.fn/berth/fn/internal/engine"
 	"berth.fn/berth/fn/internal/oci"
-	"berth.fn/berth/fn/internal/source/files"
+	"berth.fn/berth/fn/internal/problem"
+	"berth.fn/berth/fn/internal/render/files"
 	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
-// revision is one state of the policy, ready to run.
+// revision is one version of the policy, ready to run.
 type revision struct {
 	engine *engine.Engine
-	// verifying runs only the policy's verify entries.
-	verifying  *engine.Engine
-	registries *oci.Client
-	pool       *oci.Pool
-	// cache is the webhook's. It starts empty with each revision, which may name
-	// other signers.
+	// verifyEngine runs only the policy's verify entries.
+	verifyEngine *engine.Engine
+	registries   *oci.Client
+	pool         *oci.Pool
+	// cache serves the webhook. Each revision has its own, because a cached verification holds only
+	// for the signers of one revision.
 	cache *cache
+}
+
+// newRevision reads a policy. items are the resources among which it finds those that it extends.
+func newRevision(doc *resource.Resource, items []*resource.Resource) (*revision, report.Results) {
+	pool := &oci.Pool{Guarded: true}
+	registries, results := pool.Load(doc, items)
+	policy := registries.Policy
+	if !policy.Records() {
+		results.Errorf(report.InvalidConfig, policy.Place("spec.record"),
+			"the controller has no lock, so without the record each deployment would move every pin").Fix("remove the field")
+	}
+	if policy.Spec.Offline {
+		results.Errorf(report.InvalidConfig, policy.Place("spec.offline"),
+			"the controller has no lock, so it has to ask the registries").Fix("remove the field")
+	}
+	if results.Failed() {
+		return nil, results
+	}
+	// These two warnings say that an edit to a file may never reach the cluster. They do not apply
+	// to an object that is on its way into the cluster.
+	policy.Spec.Ignore = append(policy.Spec.Ignore, config.Ignore{Reason: report.Immutable}, config.Ignore{Reason: report.InstallOnlyHook})
+
+	return &revision{
+		engine:       engine.New(policy, registries, registries),
+		verifyEngine: engine.New(admit.VerifyOnly(policy), registries, registries),
+		registries:   registries,
+		pool:         pool,
+		cache:        newWebhookCache(registries),
+	}, results
 }
 
 func (r *revision) verifies() bool { return len(r.engine.Policy().Spec.Verify) > 0 }
 
-// admitter returns what runs the revision for one object.
-func (r *revision) admitter(c *cache, api reader, object *resource.Resource, timeout time.Duration) admit.Admitter {
-	cached := c.of(api, object.Namespace, admit.ServiceAccount(object))
-	return admit.Admitter{Engine: r.engine, Registries: cached, Accounts: cached, Timeout: timeout}
+// admitter returns an Admitter that runs the revision on one object, with that object's pull Secrets.
+func (r *revision) admitter(c *cache, api reader, object *resource.Resource) admit.Admitter {
+	cached := c.forObject(api, object.Namespace, admit.ServiceAccount(object))
+	return admit.Admitter{Engine: r.engine, Registries: cached, Accounts: cached}
 }
 
-// policyFile holds the last good revision of a file.
+// policyFile holds the last good revision of a file. One goroutine loads it, and any may read
+// current and unenforced.
 type policyFile struct {
 	path    string
 	current atomic.Pointer[revision]
 	// docs is what the current revision was made from.
 	docs []*yamledit.Node
-	// unenforced, unless it is nil, says what the webhooks lack for the current revision.
-	unenforced atomic.Pointer[string]
+	// unenforced says what the webhooks lack for the current revision. It is nil before the first check.
+	unenforced atomic.Pointer[problems]
 }
 
 // load reads the file, and reports whether it has put a new revision in force.
@@ -61,64 +95,46 @@ func (f *policyFile) load() (changed bool, err error) {
 	if f.docs != nil && slices.EqualFunc(f.docs, file.Nodes(), yamledit.Equal) {
 		return false, nil
 	}
-	// An empty config would mean "pin everything" to the function. Here it is more
-	// likely a file that is being written.
+	// berth's KRM function takes a missing policy to mean "pin everything". Here it is an error,
+	// because it more likely means that the file is still being written.
 	i := slices.IndexFunc(file.Resources, func(r *resource.Resource) bool { return r.Kind == config.PolicyKind })
 	if i < 0 {
-		return false, fmt.Errorf("%s holds no %s: write one, as in deploy/policy.yaml", f.path, config.PolicyKind)
+		return false, problem.Errorf("%s holds no %s", f.path, config.PolicyKind).Fix("write one, as in deploy/policy.yaml")
 	}
-	pool := &oci.Pool{Guarded: true}
-	registries, results := pool.Load(file.Resources[i], file.Resources)
-	policy := registries.Policy
-	if !policy.Records() {
-		results.Errorf(report.InvalidConfig, policy.Place("spec.record"), "the controller has no lock, so without the record each deployment would move every pin: remove the field")
-	}
-	if policy.Spec.Offline {
-		results.Errorf(report.InvalidConfig, policy.Place("spec.offline"), "the controller has no lock, so it has to ask the registries: remove the field")
-	}
+	next, results := newRevision(file.Resources[i], file.Resources)
 	if results.Failed() {
 		return false, errors.New(strings.Join(results.Lines(), "\n"))
 	}
-	// These warn that an edit may never reach the cluster, but here the object is on its way in.
-	policy.Spec.Ignore = append(policy.Spec.Ignore, config.Ignore{Reason: report.Immutable}, config.Ignore{Reason: report.InstallOnlyHook})
-
-	next := &revision{
-		engine:     engine.New(policy, registries, registries),
-		verifying:  engine.New(admit.VerifyOnly(policy), registries, registries),
-		registries: registries,
-		pool:       pool,
-		cache:      newCache(registries, maxDigestAge),
-	}
-	if old := f.current.Swap(next); old != nil {
-		old.pool.Close() // Requests that still use it are not disturbed.
+	old := f.current.Swap(next)
+	if old != nil {
+		old.pool.Close() // This drops only idle connections, so requests that still use it go on.
 	}
 	f.docs = file.Nodes()
 	return true, nil
 }
 
-// watch loads the file each second until ctx ends. Polling works however the
-// file is replaced, as when the kubelet swaps a link to a ConfigMap's folder.
+// watch reloads the file each second until ctx ends. Polling works however the file is replaced,
+// as when the kubelet swaps a link to a ConfigMap's folder.
 //
-// check says whether the webhooks can enforce the policy. A revision that they cannot is
-// put in force all the same, since going on without its verify would let more in.
-func (f *policyFile) watch(ctx context.Context, check func() error) {
-	var invalid, unenforced lastError
+// check returns what keeps the webhooks from enforcing the current revision, such as a missing
+// webhook for its verify entries. watch logs that and sets a metric. The revision stays in force,
+// because going back to one without those entries would let more images in.
+func (f *policyFile) watch(ctx context.Context, check func() problems) {
+	invalidLog := errorLog{message: "the policy is invalid, so its last good revision stays in force"}
+	unenforcedLog := errorLog{message: "the webhooks cannot enforce the policy, and no replica can start"}
 	wait.UntilWithContext(ctx, func(context.Context) {
-		changed, loadErr := f.load()
-		if changed || loadErr == nil && invalid != "" {
+		changed, err := f.load()
+		isMended := err == nil && invalidLog.isFailing()
+		if changed || isMended {
 			slog.Info("reloaded the policy", "file", f.path)
 		}
-		invalid.log("the policy is invalid, so its last good revision stays in force", loadErr)
+		invalidLog.logIfChanged(err)
 
-		checkErr := check()
-		unenforced.log("the webhooks cannot enforce the policy, and no replica can start", checkErr)
-		if checkErr == nil {
-			f.unenforced.Store(nil)
-		} else {
-			f.unenforced.Store(new(checkErr.Error()))
-		}
+		unenforced := check()
+		unenforcedLog.logIfChanged(unenforced.asError())
+		f.unenforced.Store(&unenforced)
 
-		if loadErr == nil && checkErr == nil {
+		if err == nil && len(unenforced) == 0 {
 			policyValid.Set(1)
 		} else {
 			policyValid.Set(0)
@@ -126,15 +142,39 @@ func (f *policyFile) watch(ctx context.Context, check func() error) {
 	}, time.Second)
 }
 
-// lastError keeps an error that lasts from being logged each second.
-type lastError string
+// warnings returns what the webhooks lack for the current revision, as admission warnings.
+func (f *policyFile) warnings() []string {
+	unenforced := f.unenforced.Load()
+	if unenforced == nil || len(*unenforced) == 0 {
+		return nil
+	}
+	var lines []string
+	for _, p := range *unenforced {
+		lines = append(lines, p.Error())
+	}
+	// There is at least one line, because the list is not empty.
+	lines[0] = controllerName + ": " + lines[0]
+	return lines
+}
 
-func (l *lastError) log(message string, err error) {
-	switch {
-	case err == nil:
-		*l = ""
-	case err.Error() != string(*l):
-		*l = lastError(err.Error())
-		slog.Error(message, "error", err)
+// errorLog keeps an error that lasts from being logged each second.
+type errorLog struct {
+	message string
+	// lastLogged is "" while there is no error.
+	lastLogged string
+}
+
+func (l *errorLog) isFailing() bool { return l.lastLogged != "" }
+
+// logIfChanged logs err unless it is the same as last time. Call it after every attempt. A nil err
+// logs nothing, and lets the next error be logged again.
+func (l *errorLog) logIfChanged(err error) {
+	if err == nil {
+		l.lastLogged = ""
+		return
+	}
+	if err.Error() != l.lastLogged {
+		l.lastLogged = err.Error()
+		slog.Error(l.message, "error", err)
 	}
 }

@@ -1,11 +1,16 @@
 package controller
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
+	"time"
 )
 
 func TestTheFileMayHoldTheParent(t *testing.T) {
@@ -52,4 +57,41 @@ func TestABadRevisionLeavesTheLastGoodOne(t *testing.T) {
 	if changed, err := load("\ufeff# saved on Windows\r\n" + strings.ReplaceAll(header, "\n", "\r\n") + "spec:\r\n  optIn: true\r\n"); changed || err != nil {
 		t.Errorf("the same policy gives %v, %v", changed, err)
 	}
+}
+
+func TestWatchFollowsTheFileAndTheWebhooks(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		file := &policyFile{path: filepath.Join(t.TempDir(), "policy.yaml")}
+		var installed atomic.Pointer[webhookList]
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		// change replaces the policy and the webhooks, and lets the test's own clock reach the next poll.
+		change := func(policyName string, webhooks webhookList) {
+			text := "{apiVersion: berth.fn/v1, kind: WorkloadPolicy, metadata: {name: " + policyName + "}}"
+			if err := os.WriteFile(file.path, []byte(text), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			installed.Store(&webhooks)
+			time.Sleep(time.Second)
+			synctest.Wait()
+		}
+		want := func(policyName string, warnings ...string) {
+			t.Helper()
+			got := file.current.Load().engine.Policy().Name()
+			if got != policyName || !slices.Equal(file.warnings(), warnings) {
+				t.Errorf("got the policy %s with the warnings %q, want %s with %q", got, file.warnings(), policyName, warnings)
+			}
+		}
+		complete := webhookList{{Name: workloadsWebhook}, {Name: pinnedWebhook}, {Name: podsWebhook}}
+		change("first", complete)
+		go file.watch(ctx, func() problems { return installed.Load().check(features{pods: true}) })
+		synctest.Wait()
+		want("first")
+
+		change("second", complete[:2])
+		want("second", "berth-controller: --pods needs the webhook pods.berth.fn: add deploy/pods to the `components` of your kustomization.yaml, and apply it")
+
+		change("[not a name]", complete)
+		want("second")
+	})
 }

@@ -1,5 +1,12 @@
 package controller
 
+// The MutatingWebhookConfiguration tells the API server which requests to send to the controller,
+// and at which paths. Each path ends in a secret token, which token.go explains. This file watches
+// that object, and writes a new token into it when a replica starts or the token is old.
+//
+// The token is stored nowhere else, so the replicas agree on it by watching the same object. The
+// manifests in deploy/ leave the paths out, so applying them again keeps the token.
+
 import (
 	"context"
 	"fmt"
@@ -14,88 +21,113 @@ import (
 	registrationclient "k8s.io/client-go/kubernetes/typed/admissionregistration/v1"
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/retry"
+
+	"berth.fn/berth/fn/internal/problem"
 )
 
-const webhookConfigurations = "mutatingwebhookconfigurations"
+const (
+	webhookConfigurations = "mutatingwebhookconfigurations"
+	// registerAttempts is high because conflicts are common at the start. The other replicas write
+	// their tokens at the same time, and also write the caBundle.
+	registerAttempts = 50
+	// resyncPeriod is how often the informer calls its handler even though nothing has changed.
+	// That is how an old token is noticed.
+	resyncPeriod = 5 * time.Second
+)
 
-// registrar follows the MutatingWebhookConfiguration, and keeps a token in its paths.
-//
-// The token is stored nowhere else, so the replicas agree on it by watching that one
-// object. deploy/ leaves the paths out, and applying it again therefore keeps them.
+// registrar keeps the configuration and this replica's tokens in step. Call register before any
+// other method, because the others need a configuration in stored.
 type registrar struct {
 	client registrationclient.AdmissionregistrationV1Interface
 	tokens tokens
 	stored atomic.Pointer[registrationv1.MutatingWebhookConfiguration]
 }
 
-// webhooks returns them as they were last seen. The caller must not change them.
-func (r *registrar) webhooks() registration { return r.stored.Load().Webhooks }
+// webhooks returns the webhooks as they were last seen. The caller must not change them.
+func (r *registrar) webhooks() webhookList { return r.stored.Load().Webhooks }
 
-// register gives the webhooks a new token, unless check finds fault with them. A replica
-// that refuses to start thus takes nothing from those that are running.
-func (r *registrar) register(ctx context.Context, check func(registration) error) error {
-	// Other replicas start at the same time, and also write the caBundle.
+// register reads the configuration, and gives its webhooks a new token. If check finds problems, it
+// returns them and writes nothing. A replica that refuses to start thus does not disturb those
+// that are running.
+func (r *registrar) register(ctx context.Context, check func(webhookList) problems) error {
 	backoff := retry.DefaultRetry
-	backoff.Steps = 50
+	backoff.Steps = registerAttempts
 	return retry.RetryOnConflict(backoff, func() error {
-		stored, err := r.client.MutatingWebhookConfigurations().Get(ctx, name, metav1.GetOptions{})
+		stored, err := r.client.MutatingWebhookConfigurations().Get(ctx, controllerName, metav1.GetOptions{})
 		if err != nil {
-			return fmt.Errorf("reading the MutatingWebhookConfiguration %s: %w: apply this version's deploy/ first", name, err)
+			return problem.Errorf("reading the MutatingWebhookConfiguration %s: %w", controllerName, err).Fix("apply this version's deploy/ first")
 		}
-		err = check(stored.Webhooks)
-		if err != nil {
+		if err := check(stored.Webhooks).asError(); err != nil {
 			return err
 		}
 		stored, err = r.replaceToken(ctx, stored)
 		if err != nil {
 			return err
 		}
-		r.see(stored)
+		r.adopt(stored)
 		return nil
 	})
 }
 
+// replaceToken writes a new token into the paths, and returns the configuration as it is then stored.
 func (r *registrar) replaceToken(ctx context.Context, stored *registrationv1.MutatingWebhookConfiguration) (*registrationv1.MutatingWebhookConfiguration, error) {
 	next := stored.DeepCopy()
-	registration(next.Webhooks).setToken(newToken())
-	next, err := r.client.MutatingWebhookConfigurations().Update(ctx, next, metav1.UpdateOptions{FieldManager: name})
+	webhookList(next.Webhooks).setToken(newToken())
+	next, err := r.client.MutatingWebhookConfigurations().Update(ctx, next, metav1.UpdateOptions{FieldManager: controllerName})
 	if err != nil {
-		return nil, fmt.Errorf("writing the paths of the MutatingWebhookConfiguration %s: %w", name, err)
+		return nil, fmt.Errorf("writing the paths of the MutatingWebhookConfiguration %s: %w", controllerName, err)
 	}
 	return next, nil
 }
 
-func (r *registrar) see(stored *registrationv1.MutatingWebhookConfiguration) {
+// adopt makes a state of the configuration the latest known, and its token the current one.
+func (r *registrar) adopt(stored *registrationv1.MutatingWebhookConfiguration) {
 	r.stored.Store(stored)
-	token := registration(stored.Webhooks).token()
+	token := webhookList(stored.Webhooks).token()
 	if token != "" {
-		r.tokens.use(token)
+		r.tokens.setCurrent(token)
 	}
 }
 
-// run watches until ctx ends. It replaces a token that is old, or that a webhook lacks.
+// run watches the configuration until ctx ends.
 func (r *registrar) run(ctx context.Context) {
-	changed := func(object any) {
-		stored := object.(*registrationv1.MutatingWebhookConfiguration)
-		known := r.stored.Load()
-		if stored.UID == known.UID && stored.Generation < known.Generation {
-			return // The first list may come from a cache, with the token that register has replaced.
-		}
-		r.see(stored)
-		if len(stored.Webhooks) == 0 || registration(stored.Webhooks).token() != "" && !r.tokens.expired() {
-			return
-		}
-		// A conflict means that the watch is about to bring a newer state.
-		_, err := r.replaceToken(ctx, stored)
-		if err != nil && !apierrors.IsConflict(err) && ctx.Err() == nil {
-			slog.Error("cannot replace the webhook's token", "error", err)
-		}
-	}
+	byName := fields.OneTermEqualSelector("metadata.name", controllerName)
 	_, informer := toolscache.NewInformerWithOptions(toolscache.InformerOptions{
-		ListerWatcher: toolscache.NewListWatchFromClient(r.client.RESTClient(), webhookConfigurations, "", fields.OneTermEqualSelector("metadata.name", name)),
+		ListerWatcher: toolscache.NewListWatchFromClient(r.client.RESTClient(), webhookConfigurations, "", byName),
 		ObjectType:    new(registrationv1.MutatingWebhookConfiguration),
-		Handler:       toolscache.ResourceEventHandlerFuncs{AddFunc: changed, UpdateFunc: func(_, object any) { changed(object) }},
-		ResyncPeriod:  5 * time.Second, // A resync reads only the informer's own copy.
+		Handler:       onChange(func(stored *registrationv1.MutatingWebhookConfiguration) { r.reconcile(ctx, stored) }),
+		ResyncPeriod:  resyncPeriod,
 	})
 	informer.RunWithContext(ctx)
+}
+
+// reconcile adopts a state of the configuration. It then writes a new token if the present one is
+// old, or if the webhooks do not all have it.
+func (r *registrar) reconcile(ctx context.Context, stored *registrationv1.MutatingWebhookConfiguration) {
+	known := r.stored.Load()
+	if stored.UID == known.UID && stored.Generation < known.Generation {
+		// The informer's first list may be out of date, and have the token that register has replaced.
+		return
+	}
+	r.adopt(stored)
+	hasGoodToken := webhookList(stored.Webhooks).token() != "" && !r.tokens.isCurrentExpired()
+	if hasGoodToken || len(stored.Webhooks) == 0 {
+		return
+	}
+	_, err := r.replaceToken(ctx, stored)
+	if err == nil || apierrors.IsConflict(err) {
+		return // After a conflict, the watch is about to bring a newer state.
+	}
+	if !isShuttingDown(ctx) {
+		slog.Error("cannot replace the webhook's token", "error", err)
+	}
+}
+
+// onChange returns an informer's handler that calls handle for each object that is added or
+// updated. The informer must be for objects of type *T, or the type assertions panic.
+func onChange[T any](handle func(*T)) toolscache.ResourceEventHandler {
+	return toolscache.ResourceEventHandlerFuncs{
+		AddFunc:    func(object any) { handle(object.(*T)) },
+		UpdateFunc: func(_, object any) { handle(object.(*T)) },
+	}
 }

@@ -13,41 +13,33 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 )
 
-// drainTime is how long the server goes on after it is told to stop. Kubernetes
-// sends SIGTERM while the pod is still among the Service's endpoints.
+// drainTime is how long the server goes on serving after it is told to stop. Kubernetes sends
+// SIGTERM while the pod is still among the Service's endpoints, so requests keep arriving for a while.
 const drainTime = 5 * time.Second
 
+// The paths of the webhooks. In a request, a token follows them.
 const (
 	mutatePath = "/mutate"
 	verifyPath = "/verify"
 )
 
-// server has the webhook, the probes and the metrics on one port.
+// server serves the webhooks, the probes and the metrics on one port.
 type server struct {
-	options webhook.Options
-	// hooks holds the handler of each path, which a token has to follow.
-	hooks  map[string]*admission.Webhook
-	tokens *tokens
-	// trusted is closed once the API server accepts the certificate. It is nil
-	// with --cert-dir.
+	options  webhook.Options
+	reviewer *reviewer
+	tokens   *tokens
+	// trusted is closed once the webhooks' caBundle holds the authority of the controller's own
+	// certificate. It is nil with --cert-dir, where the user fills in the caBundle.
 	trusted  <-chan struct{}
 	draining atomic.Bool
 }
 
 // run serves until ctx has ended and the last request is answered.
 func (s *server) run(ctx context.Context) error {
-	mux := http.NewServeMux()
-	for path, hook := range s.hooks {
-		handler, err := admission.StandaloneWebhook(hook, admission.StandaloneOptions{MetricsPath: path})
-		if err != nil {
-			return err
-		}
-		mux.Handle(path+"/{token}", s.closeIfDraining(s.tokens.require(handler)))
+	mux, err := s.routes()
+	if err != nil {
+		return err
 	}
-	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics.Registry, promhttp.HandlerOpts{}))
-	mux.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
-	mux.HandleFunc("GET /readyz", s.readyz)
-
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	context.AfterFunc(ctx, func() {
@@ -59,7 +51,28 @@ func (s *server) run(ctx context.Context) error {
 	return webhook.NewServer(s.options).Start(serving)
 }
 
-// closeIfDraining keeps the API server from using a connection after the pod has left the Service.
+// routes returns the handler of all paths.
+func (s *server) routes() (*http.ServeMux, error) {
+	hooks := map[string]*admission.Webhook{
+		mutatePath: s.reviewer.webhook(s.reviewer.mutate),
+		verifyPath: s.reviewer.webhook(s.reviewer.verify),
+	}
+	mux := http.NewServeMux()
+	for path, hook := range hooks {
+		handler, err := admission.StandaloneWebhook(hook, admission.StandaloneOptions{MetricsPath: path})
+		if err != nil {
+			return nil, err
+		}
+		mux.Handle(path+"/{token}", s.closeIfDraining(s.tokens.require(handler)))
+	}
+	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics.Registry, promhttp.HandlerOpts{}))
+	mux.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
+	mux.HandleFunc("GET /readyz", s.readyz)
+	return mux, nil
+}
+
+// closeIfDraining closes each connection after its response while the server drains. The API server
+// would otherwise go on using that connection after the pod has left the Service.
 func (s *server) closeIfDraining(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if s.draining.Load() {
@@ -69,17 +82,26 @@ func (s *server) closeIfDraining(next http.Handler) http.Handler {
 	})
 }
 
+// readyz answers the readiness probe.
 func (s *server) readyz(w http.ResponseWriter, _ *http.Request) {
 	if s.draining.Load() {
 		http.Error(w, "shutting down", http.StatusServiceUnavailable)
 		return
 	}
+	if s.isWaitingForCABundle() {
+		http.Error(w, "the webhook's caBundle is not filled in yet", http.StatusServiceUnavailable)
+	}
+}
+
+// isWaitingForCABundle reports whether the API server would still reject the controller's own certificate.
+func (s *server) isWaitingForCABundle() bool {
 	if s.trusted == nil {
-		return
+		return false
 	}
 	select {
 	case <-s.trusted:
+		return false
 	default:
-		http.Error(w, "the webhook's caBundle is not filled in yet", http.StatusServiceUnavailable)
+		return true
 	}
 }

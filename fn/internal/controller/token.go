@@ -1,5 +1,10 @@
 package controller
 
+// A token is the secret at the end of each webhook's path, as in /mutate/TOKEN. It shows that a
+// request comes from the API server, which on a managed cluster has no client certificate.
+// Without it, anybody who can reach the controller could have it use another namespace's pull
+// Secrets. registrar.go writes the token into the MutatingWebhookConfiguration.
+
 import (
 	"context"
 	"crypto/rand"
@@ -17,28 +22,33 @@ import (
 )
 
 const (
-	// tokenLifetime is short, because the API server quotes the path to its client when
-	// it cannot reach a webhook. For the same reason each replica starts with a new token.
+	// tokenLifetime is short because a token can leak: when the API server cannot reach a webhook, it
+	// quotes the path in the error for its client. For the same reason each replica starts with a new token.
 	tokenLifetime = 5 * time.Minute
 	// tokenOverlap is how long a replaced token serves the API servers that still send it.
 	tokenOverlap = 15 * time.Second
 	// tokenDelay is how long a request waits for this replica to hear of a new token.
 	tokenDelay = 2 * time.Second
+	// tokenPollInterval is how often the request checks for that.
+	tokenPollInterval = 10 * time.Millisecond
 )
 
-// A token is the secret at the end of each webhook's path. It shows that a request comes
-// from the API server, which on a managed cluster has no client certificate.
+// tokenAtEnd matches a token at the end of a path or a URL, as in /mutate/abcdefghijklmnopqrstuvw234.
 var tokenAtEnd = regexp.MustCompile(`/([a-z2-7]{26})$`)
 
-// newToken is in lower case, since Kubernetes allows no other in the path.
+// newToken returns 26 random characters of base32. rand.Text gives at least that many. They are in
+// lower case, because Kubernetes allows no capitals in a webhook's path.
 func newToken() string { return strings.ToLower(rand.Text()[:26]) }
 
-// token returns the one that all the webhooks have, or "".
-func (r registration) token() string {
+// token returns the token that all the webhooks have. It returns "" if one has none or they differ.
+func (l webhookList) token() string {
 	common := ""
-	for _, w := range r {
+	for _, w := range l {
 		match := tokenAtEnd.FindStringSubmatch(pathOf(w.ClientConfig))
-		if match == nil || common != "" && common != match[1] {
+		if match == nil {
+			return ""
+		}
+		if common != "" && common != match[1] {
 			return ""
 		}
 		common = match[1]
@@ -46,6 +56,8 @@ func (r registration) token() string {
 	return common
 }
 
+// pathOf returns a webhook's path, or its whole URL if it has one. The API server ensures that a
+// webhook has either a URL or a Service.
 func pathOf(config registrationv1.WebhookClientConfig) string {
 	switch {
 	case config.URL != nil:
@@ -56,13 +68,14 @@ func pathOf(config registrationv1.WebhookClientConfig) string {
 	return ""
 }
 
-// setToken gives each webhook its path.
-func (r registration) setToken(token string) {
-	for i := range r {
-		path, config := mutatePath+"/"+token, &r[i].ClientConfig
-		if r[i].Name == verifyWebhook {
+// setToken changes each webhook in place, so that its path ends in the token.
+func (l webhookList) setToken(token string) {
+	for i := range l {
+		path := mutatePath + "/" + token
+		if l[i].Name == verifyWebhook {
 			path = verifyPath + "/" + token
 		}
+		config := &l[i].ClientConfig
 		if config.Service != nil {
 			config.Service.Path = &path
 			continue
@@ -73,17 +86,23 @@ func (r registration) setToken(token string) {
 	}
 }
 
-// tokens holds those that a replica accepts. It is safe for concurrent use.
+// tokenHash is the hash of a token. Hashes are compared instead of tokens, so that the time that a
+// comparison takes tells nothing about the token.
+type tokenHash = [sha256.Size]byte
+
+// tokens holds the tokens that a replica accepts: the current one, and any that were replaced less
+// than tokenOverlap ago. It is safe for concurrent use.
 type tokens struct {
-	mu sync.Mutex
-	// They are hashed, so that the time of a comparison gives nothing away.
-	current  [sha256.Size]byte
-	since    time.Time
-	replaced map[[sha256.Size]byte]time.Time
+	mu      sync.Mutex
+	current tokenHash
+	// since is when the current one was first seen.
+	since time.Time
+	// replaced says when each earlier one stopped being current.
+	replaced map[tokenHash]time.Time
 }
 
-// use makes a token the current one.
-func (t *tokens) use(token string) {
+// setCurrent makes a token the current one.
+func (t *tokens) setCurrent(token string) {
 	sum := sha256.Sum256([]byte(token))
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -91,14 +110,15 @@ func (t *tokens) use(token string) {
 		return
 	}
 	if t.replaced == nil {
-		t.replaced = map[[sha256.Size]byte]time.Time{}
+		t.replaced = map[tokenHash]time.Time{}
 	}
-	maps.DeleteFunc(t.replaced, func(_ [sha256.Size]byte, at time.Time) bool { return time.Since(at) > tokenOverlap })
+	maps.DeleteFunc(t.replaced, func(_ tokenHash, at time.Time) bool { return time.Since(at) > tokenOverlap })
 	t.replaced[t.current] = time.Now()
-	t.current, t.since = sum, time.Now()
+	t.current = sum
+	t.since = time.Now()
 }
 
-func (t *tokens) expired() bool {
+func (t *tokens) isCurrentExpired() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return time.Since(t.since) > tokenLifetime
@@ -108,14 +128,21 @@ func (t *tokens) accepts(token string) bool {
 	sum := sha256.Sum256([]byte(token))
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return sum == t.current || time.Since(t.replaced[sum]) <= tokenOverlap
+	if sum == t.current {
+		return true
+	}
+	replacedAt, wasCurrent := t.replaced[sum]
+	return wasCurrent && time.Since(replacedAt) <= tokenOverlap
 }
 
-// require passes on the requests whose path has a valid token, and reads no others.
+// require wraps a handler, so that it gets only the requests whose path has a valid token. Any other
+// request gets a 404 without its body being read. It first waits for up to tokenDelay, because the
+// API server may learn of a new token before this replica does.
 func (t *tokens) require(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		accepted := func(context.Context) (bool, error) { return t.accepts(r.PathValue("token")), nil }
-		if wait.PollUntilContextTimeout(r.Context(), 10*time.Millisecond, tokenDelay, true, accepted) != nil {
+		const checkAtOnce = true
+		if err := wait.PollUntilContextTimeout(r.Context(), tokenPollInterval, tokenDelay, checkAtOnce, accepted); err != nil {
 			http.NotFound(w, r)
 			return
 		}

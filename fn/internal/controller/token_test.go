@@ -24,17 +24,17 @@ func TestTokensChangeWithoutALostRequest(t *testing.T) {
 				t.Errorf("%s gets %d, want %d", token, response.Code, status)
 			}
 		}
-		accepted.use("first")
+		accepted.setCurrent("first")
 		want("first", http.StatusOK)
 		want("second", http.StatusNotFound)
 		time.Sleep(tokenLifetime)
-		accepted.use("first")
-		if !accepted.expired() {
+		accepted.setCurrent("first")
+		if !accepted.isCurrentExpired() {
 			t.Error("seeing a token again has renewed it")
 		}
 
 		// The API server may hear of a token before this replica does, or after.
-		time.AfterFunc(time.Second, func() { accepted.use("second") })
+		time.AfterFunc(time.Second, func() { accepted.setCurrent("second") })
 		want("second", http.StatusOK)
 		want("first", http.StatusOK)
 		time.Sleep(tokenOverlap + time.Second)
@@ -44,7 +44,7 @@ func TestTokensChangeWithoutALostRequest(t *testing.T) {
 }
 
 func TestAWebhookMayHaveAURL(t *testing.T) {
-	webhooks := registration{
+	webhooks := webhookList{
 		{Name: workloadsWebhook, ClientConfig: registrationv1.WebhookClientConfig{URL: new("https://berth.example.com:9443/mutate")}},
 		{Name: verifyWebhook, ClientConfig: registrationv1.WebhookClientConfig{Service: new(registrationv1.ServiceReference)}},
 	}

@@ -1,5 +1,8 @@
 package controller
 
+// This file turns an AdmissionReview into a request for package admit, and the outcome of that
+// into a patch, a denial or warnings.
+
 import (
 	"context"
 	"encoding/json"
@@ -20,38 +23,72 @@ import (
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
+// These are Kubernetes' default and maximum for a webhook's timeoutSeconds.
+const (
+	defaultWebhookTimeout = 10 * time.Second
+	maxWebhookTimeout     = 30 * time.Second
+)
+
+// workPercent is the share of a webhook's timeout that the work on a request may take. The rest
+// ensures that berth's own answer arrives before the API server gives up.
+const workPercent = 70
+
 // reviewer answers admission requests.
 type reviewer struct {
 	policy *policyFile
 	api    apiServer
-	pods   bool
+	// pods is the flag --pods.
+	pods bool
 }
 
-// deadlineKey leads to the time by which a request's work must end.
+// decision is what a request gets.
+type decision struct {
+	// action is for the log and the metrics.
+	action string
+	// object is the one to store, unless the results have an error.
+	object  *yamledit.Node
+	results report.Results
+}
+
+// decider is reviewer.mutate or reviewer.verify.
+type decider func(context.Context, admit.Request) decision
+
+func (r *reviewer) webhook(decide decider) *admission.Webhook {
+	handler := func(ctx context.Context, review admission.Request) admission.Response {
+		return r.answer(ctx, review, decide)
+	}
+	return &admission.Webhook{Handler: admission.HandlerFunc(handler), WithContextFunc: withDeadline}
+}
+
+// deadlineKey is the context key for the time by which the work on a request must end.
 type deadlineKey struct{}
 
-// decision returns the action that a request gets, and the object to store.
-type decision func(context.Context, admit.Request) (action string, object *yamledit.Node, results report.Results)
-
-func (m *reviewer) webhook(decide decision) *admission.Webhook {
-	handler := admission.HandlerFunc(func(ctx context.Context, review admission.Request) admission.Response {
-		return m.answer(ctx, review, decide)
-	})
-	return &admission.Webhook{Handler: handler, WithContextFunc: func(ctx context.Context, r *http.Request) context.Context {
-		// The API server says how long it will wait, rounded up to seconds.
-		timeout, err := time.ParseDuration(r.URL.Query().Get("timeout"))
-		if err != nil || timeout <= 0 {
-			timeout = 10 * time.Second // its default
-		}
-		// The deadline is a value, because the engine takes the end of its context for an
-		// interruption, which onError does not excuse. A shutdown must not end it either.
-		return context.WithValue(context.WithoutCancel(ctx), deadlineKey{}, time.Now().Add(min(timeout, 30*time.Second)*7/10))
-	}}
+// withDeadline returns the context for a request. timeLeft reads the request's deadline from it.
+//
+// The deadline is only a value. The context itself never ends, not even in a shutdown, because the
+// engine treats the end of its context as an interruption. That would deny the request even where
+// the policy says `onError: warn`.
+func withDeadline(ctx context.Context, request *http.Request) context.Context {
+	// The API server says how long it will wait, rounded up to seconds.
+	timeout, err := time.ParseDuration(request.URL.Query().Get("timeout"))
+	if err != nil || timeout <= 0 {
+		timeout = defaultWebhookTimeout
+	}
+	deadline := time.Now().Add(min(timeout, maxWebhookTimeout) * workPercent / 100)
+	return context.WithValue(context.WithoutCancel(ctx), deadlineKey{}, deadline)
 }
 
-func (m *reviewer) answer(ctx context.Context, review admission.Request, decide decision) admission.Response {
-	startsPods := review.SubResource == "" || review.SubResource == "ephemeralcontainers"
-	if !startsPods || review.Operation == admissionv1.Delete || review.Operation == admissionv1.Connect {
+// timeLeft returns the time until the deadline that withDeadline has stored. It never returns 0,
+// because an Admitter takes a Timeout of 0 to mean that there is none.
+func timeLeft(ctx context.Context) time.Duration {
+	deadline, _ := ctx.Value(deadlineKey{}).(time.Time)
+	return max(time.Until(deadline), time.Millisecond)
+}
+
+// answer has decide judge a request, and returns the response. It counts the outcome in the metrics,
+// and logs it unless the object is unchanged and has no warnings.
+func (r *reviewer) answer(ctx context.Context, review admission.Request, decide decider) admission.Response {
+	if !canStartContainers(review) {
 		return admission.Allowed("")
 	}
 	req, err := requestOf(review)
@@ -59,111 +96,153 @@ func (m *reviewer) answer(ctx context.Context, review admission.Request, decide 
 		admissions.WithLabelValues("invalid", "denied").Inc()
 		return admission.Errored(http.StatusBadRequest, err)
 	}
-	action, object, results := decide(ctx, req)
+	decided := decide(ctx, req)
+	errs, warnings := formatResults(decided.results)
 
-	errs, warnings := messages(results)
-	response, result := admission.Allowed(""), "unchanged"
+	var response admission.Response
+	var result string
 	switch {
-	case errs != nil:
-		response, result = admission.Denied(strings.Join(errs, "\n")), "denied"
-	case !yamledit.Equal(object, req.Object.Node):
-		response, result = admission.PatchResponseFromRaw(editable(req.Object.Node), editable(object)), "patched"
+	case decided.results.Failed():
+		result = "denied"
+		response = admission.Denied(strings.Join(errs, "\n"))
+	case yamledit.Equal(decided.object, req.Object.Node):
+		result = "unchanged"
+		response = admission.Allowed("")
+	default:
+		result = "patched"
+		response = admission.PatchResponseFromRaw(editableJSON(req.Object.Node), editableJSON(decided.object))
 	}
-	admissions.WithLabelValues(action, result).Inc()
+	admissions.WithLabelValues(decided.action, result).Inc()
 	if result != "unchanged" || warnings != nil {
-		slog.Info("admission", "object", req.Object.String(), "action", action, "result", result,
-			"user", review.UserInfo.Username, "dryRun", review.DryRun != nil && *review.DryRun, "errors", errs, "warnings", warnings)
+		isDryRun := review.DryRun != nil && *review.DryRun
+		slog.Info("admission", "object", req.Object.String(), "action", decided.action, "result", result,
+			"user", review.UserInfo.Username, "dryRun", isDryRun, "errors", errs, "warnings", warnings)
 	}
-	// Whoever has changed the policy is more likely to see this than the log.
-	unenforced := m.policy.unenforced.Load()
-	if unenforced != nil {
-		warnings = append(warnings, strings.Split(name+": "+*unenforced, "\n")...)
+	// If the webhooks cannot enforce the policy, every response says so. Whoever has changed the
+	// policy is more likely to see a warning from kubectl than the controller's log.
+	return response.WithWarnings(append(warnings, r.policy.warnings()...)...)
+}
+
+// canStartContainers reports whether a request can bring a new image into the cluster. A deletion
+// cannot, and neither can a subresource such as status or scale. `kubectl debug` can, through the
+// subresource ephemeralcontainers.
+func canStartContainers(review admission.Request) bool {
+	if review.Operation == admissionv1.Delete || review.Operation == admissionv1.Connect {
+		return false
 	}
-	return response.WithWarnings(warnings...)
+	return review.SubResource == "" || review.SubResource == "ephemeralcontainers"
 }
 
-// verify denies an object with an image that lacks its signature, and changes none.
-func (m *reviewer) verify(ctx context.Context, req admit.Request) (action string, object *yamledit.Node, results report.Results) {
-	revision := m.policy.current.Load()
-	admitter := revision.admitter(revision.cache, m.api, req.Object, timeLeft(ctx))
-	admitter.Engine = revision.verifying
-	return "verify", req.Object.Node, admitter.Verify(ctx, req)
+// verify serves verifyPath. It denies an object with an image that lacks its signature, and never
+// edits the object.
+func (r *reviewer) verify(ctx context.Context, req admit.Request) decision {
+	revision := r.policy.current.Load()
+	admitter := r.admitter(ctx, revision, req.Object)
+	admitter.Engine = revision.verifyEngine
+	return decision{action: "verify", object: req.Object.Node, results: admitter.Verify(ctx, req)}
 }
 
-// timeLeft returns the time until a request's deadline. It is never 0, which would mean no limit.
-func timeLeft(ctx context.Context) time.Duration {
-	deadline, _ := ctx.Value(deadlineKey{}).(time.Time)
-	return max(time.Until(deadline), time.Millisecond)
-}
-
-// admit reads what else a request needs from the API server, and has package admit
-// decide. A failed read denies nothing, since it would stop pods and rollbacks that
-// the policy may not even concern.
-func (m *reviewer) admit(ctx context.Context, req admit.Request) (action string, object *yamledit.Node, results report.Results) {
+// mutate serves mutatePath. Package admit decides what the request gets, but does no I/O. So mutate
+// first reads the other objects that two cases need: the owners of a new Pod, and the
+// ControllerRevisions for a rollback.
+//
+// If such a read fails, the request gets only a warning. A denial would stop Pods and rollbacks
+// that the policy may not even apply to.
+func (r *reviewer) mutate(ctx context.Context, req admit.Request) decision {
+	// The other half of the time is for the registries.
 	readCtx, cancel := context.WithTimeout(ctx, timeLeft(ctx)/2)
 	defer cancel()
 
-	var workload *resource.Resource
 	var warnings report.Results
-	switch place := (report.Place{Resource: req.Object}); {
-	case m.pods && req.Old == nil && admit.KindOf(req.Object).Kind == "Pod":
-		var err error
-		workload, err = admit.OperatorsWorkload(req.Object, func(owner *resource.Resource) (*resource.Resource, error) { return m.api.get(readCtx, owner) })
+	place := report.Place{Resource: req.Object}
+	isNewPod := req.IsCreate() && admit.KindOf(req.Object).Kind == "Pod"
+	if r.pods && isNewPod {
+		getOwner := func(owner *resource.Resource) (*resource.Resource, error) { return r.api.get(readCtx, owner) }
+		workload, err := admit.OperatorsWorkload(req.Object, getOwner)
 		if err != nil {
 			warnings.Warnf(report.Unreachable, place, "is left as it is, because its owner cannot be read: %v", err)
 		}
-	case req.IsRollbackWithoutRecord():
-		if err := m.api.each(readCtx, admit.ControllerRevision, req.Object.Namespace, req.TakeRecordFrom); err != nil {
+		if workload != nil {
+			object, results := r.admitter(ctx, r.policy.current.Load(), req.Object).AdmitPod(ctx, req.Object, workload)
+			return decision{action: "pod", object: object, results: results}
+		}
+	}
+	if req.IsRollbackWithoutRecord() {
+		// TakeRecordFrom changes req when it meets the revision that is being rolled back to.
+		if err := r.api.forEach(readCtx, admit.ControllerRevision, req.Object.Namespace, req.TakeRecordFrom); err != nil {
 			warnings.Warnf(report.Unreachable, place, "is rolled back without its record, so its digests stay until their tags are deployed again: %v", err)
 		}
 	}
 
-	revision := m.policy.current.Load()
-	admitter := revision.admitter(revision.cache, m.api, req.Object, timeLeft(ctx))
-	if workload != nil {
-		object, results = admitter.AdmitPod(ctx, req.Object, workload)
-		return "pod", object, results
-	}
-	object, results = admitter.Admit(ctx, req)
-	return string(req.Action()), object, append(results, warnings...)
+	object, results := r.admitter(ctx, r.policy.current.Load(), req.Object).Admit(ctx, req)
+	return decision{action: string(req.Action()), object: object, results: append(results, warnings...)}
 }
 
-func requestOf(review admission.Request) (req admit.Request, err error) {
+// admitter returns an Admitter for one object, limited to the time that the request has left.
+func (r *reviewer) admitter(ctx context.Context, revision *revision, object *resource.Resource) admit.Admitter {
+	admitter := revision.admitter(revision.cache, r.api, object)
+	admitter.Timeout = timeLeft(ctx)
+	return admitter
+}
+
+// requestOf parses the objects in an AdmissionReview.
+func requestOf(review admission.Request) (admit.Request, error) {
 	if review.Operation != admissionv1.Create && review.Operation != admissionv1.Update {
-		return req, errors.New("the body is not an AdmissionReview with a request and its operation")
+		return admit.Request{}, errors.New("the body is not an AdmissionReview with a request and its operation")
 	}
-	if req.Object, err = parseObject(review.Object.Raw); err != nil {
-		return req, fmt.Errorf("request.object: %w", err)
+	object, err := parseObject(review.Object.Raw)
+	if err != nil {
+		return admit.Request{}, fmt.Errorf("request.object: %w", err)
 	}
 	// Pull Secrets are read from this namespace, so it is the request's, whatever the object says.
-	req.Object.Namespace = review.Namespace
-	if review.Operation == admissionv1.Update {
-		if req.Old, err = parseObject(review.OldObject.Raw); err != nil {
-			return req, fmt.Errorf("request.oldObject: %w", err)
-		}
-		var options metav1.UpdateOptions
-		_ = json.Unmarshal(review.Options.Raw, &options) // Without options, no manager is named.
-		req.FieldManager = options.FieldManager
+	object.Namespace = review.Namespace
+	if review.Operation == admissionv1.Create {
+		return admit.Request{Object: object}, nil
 	}
-	return req, nil
+
+	old, err := parseObject(review.OldObject.Raw)
+	if err != nil {
+		return admit.Request{}, fmt.Errorf("request.oldObject: %w", err)
+	}
+	var options metav1.UpdateOptions
+	_ = json.Unmarshal(review.Options.Raw, &options) // If the options are missing, FieldManager stays "".
+	return admit.Request{Object: object, Old: old, FieldManager: options.FieldManager}, nil
 }
 
-// editable returns an object as JSON, less the large parts that berth never edits.
-func editable(object *yamledit.Node) []byte {
-	return []byte(object.With("status", nil).With("metadata", object.Get("metadata").With("managedFields", nil)).JSON())
+// editableJSON returns an object as JSON, without its status and managedFields. These are large and
+// berth never edits them, so leaving them out makes the patch quicker to compute.
+func editableJSON(object *yamledit.Node) []byte {
+	withoutManagedFields := object.Get("metadata").With("managedFields", nil)
+	return []byte(object.With("status", nil).With("metadata", withoutManagedFields).JSON())
 }
 
-func messages(results report.Results) (errs, warnings []string) {
-	for _, r := range results {
-		switch r.Severity {
+// formatResults returns the text of the errors and of the warnings. It drops results of lower severity.
+func formatResults(results report.Results) (errs, warnings []string) {
+	for _, result := range results {
+		switch result.Severity {
 		case report.Error:
-			errs = append(errs, message(r))
+			errs = append(errs, formatResult(result))
 		case report.Warning:
-			warnings = append(warnings, message(r))
+			warnings = append(warnings, formatResult(result))
 		}
 	}
 	return errs, warnings
 }
 
-// message words a result without its severity, which kubectl and Events state themselves.
-func message(r report.Result) string { return strings.TrimPrefix(r.String(), string(r.Severity)+" ") }
+// formatResult returns a result's text for an admission response or an Event. It leaves the severity
+// out, since kubectl and Events state that themselves.
+func formatResult(result report.Result) string {
+	parts := []string{string(result.Reason)}
+	at := result.Shown()
+	if at.Resource != nil && at.Resource.File != "" {
+		parts = append(parts, at.Resource.File)
+	}
+	if at.Resource != nil && at.Resource.Kind != "" {
+		parts = append(parts, at.Resource.String())
+	}
+	if at.Field != "" {
+		parts = append(parts, at.Field)
+	}
+	parts = append(parts, result.Message())
+	return report.Printable(strings.Join(parts, ": "))
+}

@@ -2,13 +2,13 @@ package function
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
 
 	"berth.fn/berth/fn/internal/api/report"
-	"berth.fn/berth/fn/internal/source/files"
+	"berth.fn/berth/fn/internal/problem"
+	"berth.fn/berth/fn/internal/render/files"
 	"berth.fn/berth/fn/internal/yaml/fieldpath"
 	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
@@ -49,7 +49,7 @@ func Filter(ctx context.Context, in io.Reader, out io.Writer) (report.Results, e
 func resourceList(docs []*yamledit.Node) (*yamledit.Node, error) {
 	const advice = "run berth from kustomize or kpt, or use `berth render` for plain manifests"
 	if len(docs) == 0 {
-		return nil, errors.New("the input is empty, not a ResourceList: " + advice)
+		return nil, problem.Errorf("the input is empty, not a ResourceList").Fix(advice)
 	}
 	list := docs[0]
 	if kind := fieldpath.Text(list.Get("kind")); kind != resource.ListKind {
@@ -57,13 +57,14 @@ func resourceList(docs []*yamledit.Node) (*yamledit.Node, error) {
 		if kind != "" {
 			found = fmt.Sprintf("of kind %q", kind)
 		}
-		return nil, fmt.Errorf("line %d: the input is %s, not a ResourceList: %s", list.Line(), found, advice)
+		return nil, problem.Errorf("line %d: the input is %s, not a ResourceList", list.Line(), found).Fix(advice)
 	}
 	if len(docs) > 1 {
-		return nil, fmt.Errorf("line %d: another document follows the ResourceList: send one list at a time", docs[1].Line())
+		return nil, problem.Errorf("line %d: another document follows the ResourceList", docs[1].Line()).Fix("send one list at a time")
 	}
 	if items := list.Get("items"); items.Kind() != yamledit.Sequence && items.Kind() != yamledit.Null {
-		return nil, fmt.Errorf("line %d: the ResourceList's items must be a list, not %s: write items: [] if there are none", max(items.Line(), list.Line()), items.Kind())
+		return nil, problem.Errorf("line %d: the ResourceList's items must be a list, not %s", max(items.Line(), list.Line()), items.Kind()).
+			Fix("write items: [] if there are none")
 	}
 	return list, nil
 }

@@ -8,10 +8,11 @@ import (
 
 	"berth.fn/berth/fn/internal/api/lock"
 	"berth.fn/berth/fn/internal/api/report"
-	"berth.fn/berth/fn/internal/core/engine"
+	"berth.fn/berth/fn/internal/deliver/postrenderer"
+	"berth.fn/berth/fn/internal/engine"
+	"berth.fn/berth/fn/internal/gitops/repository"
 	"berth.fn/berth/fn/internal/oci"
-	"berth.fn/berth/fn/internal/source/helm"
-	"berth.fn/berth/fn/internal/source/repository"
+	"berth.fn/berth/fn/internal/render/helm"
 	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
@@ -29,17 +30,21 @@ func Run(ctx context.Context, functionConfig *yamledit.Node, nodes []*yamledit.N
 		return nodes, results
 	}
 	e := engine.New(client.Policy, client, client)
-	job := e.NewJob(items)
-	if job.Lock, results = lock.Find(items, client.Policy.Name()); results != nil {
+	locked, results := lock.Find(items, client.Policy.Name())
+	if results != nil {
 		return nodes, results
 	}
-	job.CanSaveLock = job.Lock.HasFile()
-	if spec := &client.Policy.Spec; spec.Charts.Render {
-		job.Charts = helm.NewClient().Renderer(spec, repository.Root("."))
+	spec := &client.Policy.Spec
+	input := engine.Input{Items: items}
+	if spec.Charts.Render {
+		renderer := helm.NewClient(&pool).Renderer(spec, repository.Root("."))
+		input.Releases = []engine.ReleaseKind{postrenderer.HelmReleases{Renderer: renderer}}
 	}
-	out := e.Run(ctx, job)
-	if job.CanSaveLock {
-		out.Items[slices.Index(items, job.Lock.Resource)] = job.Lock.With(out.LockChanges).Node()
+	// The host writes the lock back only if it came from a file.
+	sources := engine.Sources{Lock: locked, CanSaveLock: locked.HasFile(), Offline: spec.Offline}
+	out := Transform(ctx, e, input, sources)
+	if sources.CanSaveLock {
+		out.Items[slices.Index(items, locked.Resource)] = locked.With(out.LockChanges).Node()
 	}
 	for i, item := range out.Items {
 		if item != nodes[i] {

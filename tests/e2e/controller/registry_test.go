@@ -30,7 +30,7 @@ func TestPullSecrets(t *testing.T) {
 			s := newSpace(t, testregistry.Options{Username: "ci", Password: password, Tokens: tokens})
 			pinned, images := s.push("shop/private:1", 1), []string{s.image("shop/private:1")}
 			named := manifest{images: images, pod: "imagePullSecrets: [{name: login}]"}
-			s.wantDenied(named, "Unauthorized", `"default" does not exist; the pull Secret "login" does not exist; check its name, and name a pull Secret`)
+			s.wantDenied(named, "Unauthorized", `"default" does not exist; the pull Secret "login" does not exist: check its name, and name a pull Secret`)
 			s.createLogin(password)
 			s.apply(named)
 			s.wantImages(pinned)

@@ -52,7 +52,7 @@ func (b *bench) charts() error {
 	repository := testchart.Serve(testchart.Options{})
 	defer repository.Close()
 
-	files := map[string]string{"repo/.git/HEAD": "", "repo/berth.yaml": fmt.Sprintf(chartPolicy, registry.Host())}
+	files := fileTree{"repo/.git/HEAD": "", "repo/berth.yaml": fmt.Sprintf(chartPolicy, registry.Host())}
 	var loop [][]string
 	for i := range releases {
 		name := fmt.Sprintf("app%d", i)
@@ -64,11 +64,8 @@ func (b *bench) charts() error {
 		loop = append(loop, []string{"helm", "template", name, name + ".tgz", "--set=tag=" + name})
 	}
 	dir := filepath.Join(b.dir, "charts")
-	for name, text := range files {
-		path := filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)); err != nil {
-			return err
-		}
+	if err := files.write(dir); err != nil {
+		return err
 	}
 	berth := filepath.Join(b.dir, "berth")
 	if _, err := timeCommands(dir, []string{berth, "compile", "repo"}); err != nil {
@@ -78,6 +75,9 @@ func (b *bench) charts() error {
 	repository.Requests()
 	var checks, loops []time.Duration
 	for range b.runs {
+		if err := forgetBuilds(dir); err != nil {
+			return err
+		}
 		check, checkErr := timeCommands(dir, []string{berth, "check", "-R", "repo"})
 		helm, helmErr := timeCommands(dir, loop...)
 		if err := errors.Join(checkErr, helmErr); err != nil {
@@ -93,6 +93,13 @@ func (b *bench) charts() error {
 	b.atMost("time, as a share of the loop's", float64(check)/float64(helm), 0.75)
 	b.atMost("requests for charts", float64(len(repository.Requests())), 0)
 	return nil
+}
+
+// forgetBuilds removes berth's cache of builds from a home folder, and keeps that of charts.
+func forgetBuilds(home string) error {
+	onLinux := filepath.Join(home, "berth", "builds")
+	onMacOS := filepath.Join(home, "Library", "Caches", "berth", "builds")
+	return errors.Join(os.RemoveAll(onLinux), os.RemoveAll(onMacOS))
 }
 
 // timeCommands runs commands one after the other, with a folder as their home.

@@ -28,6 +28,7 @@ var sections = []section{
 	{"growth", (*bench).growth},
 	{"lookups", (*bench).lookUps},
 	{"repository", (*bench).repository},
+	{"overlays", (*bench).overlays},
 	{"charts", (*bench).charts},
 	{"controller", (*bench).controller},
 }

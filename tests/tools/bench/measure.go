@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"berth.fn/berth/tests/harness"
 )
 
 // cost is what a whole process took.
@@ -32,6 +34,8 @@ type process struct {
 	// hands idle memory back to its host, and getting that again costs several
 	// times what a page fault does. Only the runs that need most would pay for it.
 	warmUp bool
+	// keepCache gives it the cache folder as the process before has left it. Otherwise that is empty.
+	keepCache bool
 }
 
 // measure runs the processes in turn, so that a busy moment hits all alike, and
@@ -71,6 +75,13 @@ func (b *bench) once(p process, stdout io.Writer) (cost, error) {
 	}
 	defer stdin.Close()
 
+	cache := filepath.Join(b.dir, "cache")
+	if !p.keepCache {
+		if err := os.RemoveAll(cache); err != nil {
+			return cost{}, err
+		}
+	}
+
 	var stderr bytes.Buffer
 	if !filepath.IsAbs(p.program) {
 		p.program = filepath.Join(b.dir, p.program)
@@ -79,6 +90,7 @@ func (b *bench) once(p process, stdout io.Writer) (cost, error) {
 	cmd.Dir = p.dir
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bufio.NewReader(stdin), stdout, &stderr
 	cmd.Env = append(cmd.Environ(), "DOCKER_CONFIG="+b.dir)
+	cmd.Env = append(cmd.Env, harness.CacheEnv(cache)...)
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
 		return cost{}, fmt.Errorf("%s: %w\n%.2000s", p.program, err, stderr.String())

@@ -2,12 +2,10 @@ package main
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 )
 
@@ -15,7 +13,8 @@ import (
 // A base has pairs of a Deployment and a Service.
 type fleet struct{ units, pairs int }
 
-const fleetImages = 20
+// fleetInput names the images of the generated repositories.
+var fleetInput = input{host: "registry.example", images: 20}
 
 // repository measures `berth check -R` on compiled repositories.
 func (b *bench) repository() error {
@@ -65,35 +64,43 @@ func (b *bench) repository() error {
 // writeFleet writes a repository with its policy and a complete lock, and returns its folder.
 func (b *bench) writeFleet(f fleet) (string, error) {
 	root, err := os.MkdirTemp(b.dir, "fleet-")
-	write := func(path, text string) {
-		path = filepath.Join(root, path)
-		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644))
+	if err != nil {
+		return "", err
 	}
-	in := input{host: "registry.example", images: fleetImages}
+	files := lockedPolicy()
+	for unit := range f.units {
+		var all strings.Builder
+		for i := unit * f.pairs; i < (unit+1)*f.pairs; i++ {
+			all.WriteString(deploymentAndService(fmt.Sprintf("service-%d", i), i))
+		}
+		files[fmt.Sprintf("apps/%d/base/all.yaml", unit)] = all.String()
+		files[fmt.Sprintf("apps/%d/base/kustomization.yaml", unit)] = "resources: [all.yaml]\n"
+		files[fmt.Sprintf("apps/%d/prod/kustomization.yaml", unit)] = fmt.Sprintf("resources: [../base]\nnamespace: team-%d\n", unit)
+	}
+	return root, files.write(root)
+}
+
+// lockedPolicy returns a policy that edits every Deployment, and a lock with all their images.
+func lockedPolicy() fileTree {
 	lock := "apiVersion: berth.fn/v1\nkind: ImageLock\nmetadata: {name: bench}\nspec:\n  images:\n"
-	for i := range in.images {
-		lock += fmt.Sprintf("  - {image: %q, digest: \"sha256:%x\"}\n", in.image(i), sha256.Sum256([]byte(in.image(i))))
+	for i := range fleetInput.images {
+		image := fleetInput.image(i)
+		lock += fmt.Sprintf("  - {image: %q, digest: \"sha256:%x\"}\n", image, sha256.Sum256([]byte(image)))
 	}
-	write("berth.lock.yaml", lock)
-	write("berth.yaml", `apiVersion: berth.fn/v1
+	return fileTree{"berth.lock.yaml": lock, "berth.yaml": `apiVersion: berth.fn/v1
 kind: WorkloadPolicy
 metadata: {name: bench}
 spec:
   images: [{match: "*"}]
   pullPolicy: IfNotPresent
   tolerations: [{key: dedicated, operator: Equal, value: store, effect: NoSchedule}]
-`)
+`}
+}
+
+// deploymentAndService returns two documents. The number chooses the Deployment's images.
+func deploymentAndService(name string, number int) string {
 	// The embedded Deployment is written as an item of a list.
-	document := strings.ReplaceAll(strings.TrimPrefix(deployment, "- "), "\n  ", "\n") +
+	documents := strings.ReplaceAll(strings.TrimPrefix(deployment, "- "), "\n  ", "\n") +
 		"---\napiVersion: v1\nkind: Service\nmetadata: {name: $NAME}\nspec:\n  selector: {app.kubernetes.io/name: $NAME}\n  ports: [{port: 80, targetPort: web}]\n---\n"
-	for unit := range f.units {
-		var all strings.Builder
-		for i := unit * f.pairs; i < (unit+1)*f.pairs; i++ {
-			all.WriteString(strings.NewReplacer("$NAME", fmt.Sprintf("service-%d", i), "$SERVER", in.image(2*i), "$AGENT", in.image(2*i+1)).Replace(document))
-		}
-		write(fmt.Sprintf("apps/%d/base/all.yaml", unit), all.String())
-		write(fmt.Sprintf("apps/%d/base/kustomization.yaml", unit), "resources: [all.yaml]\n")
-		write(fmt.Sprintf("apps/%d/prod/kustomization.yaml", unit), fmt.Sprintf("resources: [../base]\nnamespace: team-%d\n", unit))
-	}
-	return root, err
+	return strings.NewReplacer("$NAME", name, "$SERVER", fleetInput.image(2*number), "$AGENT", fleetInput.image(2*number+1)).Replace(documents)
 }

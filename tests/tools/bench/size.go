@@ -38,6 +38,7 @@ func (b *bench) size() error {
 	ratio := func(i, j int) float64 { return costs[i].time.Seconds() / costs[j].time.Seconds() }
 	b.atMost("time, against the SDK function", ratio(1, 0), 1.0/3)
 	b.atMost("memory, against the SDK function", costs[1].mib/costs[0].mib, 1.0/6)
+	b.atMost("memory, in MiB", costs[1].mib, 250)
 	b.atMost("time of 10,000 against 1,000", ratio(1, 3), 12)
 	b.atMost("time of 100,000 against 10,000", ratio(4, 1), 12)
 	b.atMost("time with the components and rules, against none", ratio(5, 1), 2)

@@ -9,30 +9,34 @@ import (
 
 // Charts says what berth does about the charts of Flux HelmReleases.
 type Charts struct {
-	// Render runs helm on each chart, and keeps the policy's edits of its resources in
-	// the last of the release's postRenderers. By default a chart is only reported.
+	// Render makes berth run helm on each chart and apply the policy to the output. berth writes
+	// the edits as a post-renderer at the end of the HelmRelease's postRenderers, so that Flux makes
+	// them when it installs the chart. By default a chart is only reported.
 	Render bool `json:"render"`
-	// KubeVersion is the cluster's version, such as 1.34.0, for charts that ask. The
-	// default is that of helm.
+	// KubeVersion is the cluster's version, such as 1.34.0. A chart's templates read it as
+	// .Capabilities.KubeVersion. The default is that of helm.
 	KubeVersion string `json:"kubeVersion"`
 	// APIVersions are those that the cluster serves besides Kubernetes' own, such as
-	// monitoring.coreos.com/v1, for charts that ask.
+	// monitoring.coreos.com/v1. A chart's templates read them as .Capabilities.APIVersions.
 	APIVersions []string `json:"apiVersions"`
 }
 
 var (
+	// kubeVersion matches 1.34, v1.34.0 and 1.34.0-gke.1.
 	kubeVersion = regexp.MustCompile(`^v?\d+\.\d+(\.\d+)?([-+][\w.+-]+)?$`)
-	apiVersion  = regexp.MustCompile(`^\w[\w.-]*(/\w+){0,2}$`)
+	// apiVersion matches v1, policy/v1 and policy/v1/PodDisruptionBudget.
+	apiVersion = regexp.MustCompile(`^\w[\w.-]*(/\w+){0,2}$`)
 )
 
 // Validate checks the syntax of the versions.
-func (c *Charts) Validate(fail strict.Fail) {
+func (c *Charts) Validate(mistakes *strict.Mistakes) {
 	if c.KubeVersion != "" && !kubeVersion.MatchString(c.KubeVersion) {
-		fail("kubeVersion", "%q is not a version of Kubernetes: write it like 1.34.0", c.KubeVersion)
+		mistakes.Addf("kubeVersion", "%q is not a version of Kubernetes", c.KubeVersion).Fix("write it like 1.34.0")
 	}
 	for i, version := range c.APIVersions {
 		if !apiVersion.MatchString(version) {
-			fail(fmt.Sprintf("apiVersions[%d]", i), "%q is not an API version: write it like policy/v1 or policy/v1/PodDisruptionBudget", version)
+			mistakes.Addf(fmt.Sprintf("apiVersions[%d]", i), "%q is not an API version", version).
+				Fix("write it like policy/v1 or policy/v1/PodDisruptionBudget")
 		}
 	}
 }

@@ -6,13 +6,21 @@ import (
 	"berth.fn/berth/fn/internal/api/report"
 )
 
-// Ignores reports whether a result is a warning that an entry of ignore accepts.
+// Ignores reports whether a result is a warning that an entry of spec.ignore suppresses.
 func (s *Spec) Ignores(result report.Result) bool {
-	return result.Severity == report.Warning && slices.ContainsFunc(s.Ignore, func(i Ignore) bool {
-		if i.Reason != result.Reason {
-			return false
-		}
-		selected := result.Resource != nil && i.Select.Selects(result.Resource) || result.Embedded != nil && i.Select.Selects(result.Embedded)
-		return i.Select == nil || selected && i.Select.SelectsNames(result.Part, result.Container)
-	})
+	if result.Severity != report.Warning {
+		return false
+	}
+	return slices.ContainsFunc(s.Ignore, func(i Ignore) bool { return i.Reason == result.Reason && i.selects(result.Place) })
+}
+
+// selects reports whether the entry applies at a place. If the place lies in a resource that is
+// embedded in another as text, the selector may match either of the two.
+func (i Ignore) selects(at report.Place) bool {
+	if i.Select == nil {
+		return true
+	}
+	selectsResource := at.Resource != nil && i.Select.Selects(at.Resource)
+	selectsEmbedded := at.Embedded != nil && i.Select.Selects(at.Embedded)
+	return (selectsResource || selectsEmbedded) && i.Select.SelectsNames(at.Part, at.Container)
 }

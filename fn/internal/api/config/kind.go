@@ -4,24 +4,24 @@ import "berth.fn/berth/fn/internal/yaml/fieldpath"
 
 // Kind says where one kind of resource keeps its images and pods.
 type Kind struct {
-	// Group is the API group, empty for Kubernetes' core group. It takes *.
+	// Group is the API group, empty for Kubernetes' core group. A * is a wildcard.
 	Group string `json:"group"`
-	// Kind is the name of the kind. It takes *.
+	// Kind is the name of the kind. A * is a wildcard.
 	Kind string `json:"kind" jsonschema:"required"`
-	// Versions narrows the entry. Without it, all versions are meant.
+	// Versions limits the description to these API versions. Without it, all versions are meant.
 	Versions []string `json:"versions"`
 	// PodSpecs are the paths of Kubernetes pod specs, such as spec.template.spec.
 	PodSpecs []fieldpath.Pattern `json:"podSpecs"`
 	// Fields are the paths that belong to the resource itself, and to none of its parts.
 	Fields
 	// Parts are the separately configured pieces of the resource, such as an operator's API
-	// server and its workers. A selector's part chooses among them.
+	// server and its workers. A selector's "part" chooses among them.
 	Parts []Part `json:"parts"`
 	// ContainerDefaults names containers that pass their image and pull policy
 	// on to others.
 	ContainerDefaults []ContainerDefault `json:"containerDefaults"`
-	// Defaults names other resources whose tolerations, node selector or pull
-	// secrets apply while this one has none. They are copied when berth starts a list.
+	// Defaults names other resources whose tolerations, node selector or pull secrets apply as long
+	// as this resource has none. When berth creates such a field, it copies the inherited values.
 	Defaults []Default `json:"defaults"`
 	// LookAlikes are the paths of values that look like images but are not. Nothing at or
 	// below them is reported as Uncovered.
@@ -69,8 +69,9 @@ type Fields struct {
 	ImagePullSecrets fieldpath.Pattern `json:"imagePullSecrets"`
 	// PullSecretNames takes the place of imagePullSecrets for a list of plain names.
 	PullSecretNames fieldpath.Pattern `json:"pullSecretNames"`
-	// ServiceAccountName is the path of the name of the pods' ServiceAccount, which is default
-	// if absent. berth copies the account's pull secrets when it starts a list of them.
+	// ServiceAccountName is the path of the name of the pods' ServiceAccount. If that field is
+	// absent, the account is "default". When berth creates a list of pull secrets, it copies the
+	// account's pull secrets into it.
 	ServiceAccountName fieldpath.Pattern `json:"serviceAccountName"`
 	// DefaultImage is the image that runs where Image is absent.
 	DefaultImage string `json:"defaultImage"`
@@ -90,7 +91,7 @@ func (f *Fields) Paths() []*fieldpath.Pattern {
 // Part is a named piece of a custom resource. If it has no path for a pod setting, the setting
 // goes to the resource's own field.
 type Part struct {
-	// Name is what a selector's part matches. With at, it defaults to the name field of each
+	// Name is what a selector's "part" matches. With "at", it defaults to the "name" field of each
 	// map found there.
 	Name string `json:"name"`
 	// At are the paths of maps, such as spec.templates[]. Each map is one part, and the part's
@@ -98,7 +99,7 @@ type Part struct {
 	At []fieldpath.Pattern `json:"at"`
 	Fields
 	// Fallback says that the part uses the resource's tolerations, node selector and pull
-	// secrets while it has none of its own. Its own replace them.
+	// secrets as long as it has none of its own. Once it has its own, they replace the resource's.
 	Fallback bool `json:"fallback"`
 	// Calls are the paths at which this part names other parts that it runs, as an Argo
 	// template does. Those inherit this part's pod settings before the resource's.
@@ -120,12 +121,12 @@ type Part struct {
 
 // Withhold keeps berth from writing a setting.
 type Withhold struct {
-	// Setting is the one to withhold. Without it, all are meant.
+	// Setting is the setting to withhold. Without it, all settings are withheld.
 	Setting Setting `json:"setting" jsonschema:"enum=images,enum=pullPolicy,enum=tolerations,enum=nodeSelector,enum=imagePullSecrets"`
-	// Value narrows a withheld pullPolicy to one value. For images, the value untagged
-	// narrows it to those without a tag, to which the operator may append one.
+	// Value narrows a withheld pullPolicy to one value. For images, the value "untagged"
+	// narrows the entry to images without a tag, to which the operator may append one.
 	Value string `json:"value"`
-	// ContainersAt narrows it to the containers that are named at this path in
+	// ContainersAt narrows the entry to the containers that are named at this path in
 	// the resource.
 	ContainersAt fieldpath.Pattern `json:"containersAt"`
 	Caveat
@@ -143,34 +144,34 @@ type Caveat struct {
 // ContainerDefault names a container from which others inherit their image and pull policy, as
 // Tekton's steps do from stepTemplate.
 type ContainerDefault struct {
-	// Key is the field that the inheriting containers stand in, such as steps.
+	// Key is the field that the inheriting containers stand in, such as "steps".
 	Key string `json:"key" jsonschema:"required"`
 	// From is the path of the container that they inherit from, starting at
 	// the nearest enclosing map that has it.
 	From fieldpath.Pattern `json:"from" jsonschema:"required"`
 }
 
-// Default names another resource in the input that holds default pod settings. It takes name
-// or nameAt.
+// Default names another resource in the input that holds default pod settings. It takes "name"
+// or "nameAt".
 type Default struct {
 	Kind string `json:"kind" jsonschema:"required"`
 	Name string `json:"name"`
-	// NameAt is the path of the field that names it, in the inheriting resource.
+	// NameAt is the path of the field in the inheriting resource that names the other resource.
 	NameAt fieldpath.Pattern `json:"nameAt"`
 	// At is the path, in the named resource, of a map with the fields of a pod spec.
 	At fieldpath.Pattern `json:"at" jsonschema:"required"`
 }
 
-// Embedded names strings that hold images. It takes one of env, arg,
-// configMapKey and path.
+// Embedded names strings that hold images. It takes one of "env", "arg",
+// "configMapKey" and "path".
 type Embedded struct {
-	// Env is the name of a container's variable, and takes *. Every reference in
+	// Env is the name of a container's variable, in which * is a wildcard. Every reference in
 	// the value is an image.
 	Env string `json:"env"`
-	// Arg is a flag in a container's args or command, and takes *. It finds
+	// Arg is a flag in a container's args or command, in which * is a wildcard. It finds
 	// --flag=value and --flag value.
 	Arg string `json:"arg"`
-	// ConfigMapKey is a key of a ConfigMap's data, and takes *. The value is an
+	// ConfigMapKey is a key of a ConfigMap's data, in which * is a wildcard. The value is an
 	// image, or resources as YAML or JSON text.
 	ConfigMapKey string `json:"configMapKey"`
 	// Path leads to strings in any resource. Each holds resources as YAML or

@@ -16,7 +16,8 @@ const PolicyKind = "WorkloadPolicy"
 const defaultTimeout = 60 * time.Second
 
 // Load reads a function's config, which is nil or empty where there is none.
-// A short form, and spec.extends, refer to a policy among the items.
+// The config is a WorkloadPolicy, or a ConfigMap, which is called the short form. Either may
+// name another policy, which is looked for among the items.
 //
 // It returns every error at once, and with them as much of the policy as it
 // could read, so that callers can add errors of their own.
@@ -25,15 +26,15 @@ func Load(config *resource.Resource, items []*resource.Resource) (*WorkloadPolic
 	policy := &WorkloadPolicy{source: config}
 	switch {
 	case config == nil || isEmpty(config.Node):
-		policy = shortForm{}.policy(nil, &results)
+		policy = defaultPolicy(&results)
 	case config.Kind == "ConfigMap" && config.APIVersion == "v1":
 		policy = loadShortForm(config, items, &results)
 	case config.Kind == PolicyKind:
-		policy = loadFull(config, items, nil, &results)
+		policy = loadFull(config, items, &results)
 	default:
 		results.Errorf(report.InvalidConfig, report.Place{Resource: config, Field: "kind"},
-			"berth cannot read a config of kind %q in %q: give it a %s in %s, or a ConfigMap in v1",
-			config.Kind, config.APIVersion, PolicyKind, resource.APIVersion)
+			"berth cannot read a config of kind %q in %q", config.Kind, config.APIVersion).
+			Fix("give it a %s in %s, or a ConfigMap in v1", PolicyKind, resource.APIVersion)
 	}
 	if policy.Spec.Mode == "" {
 		policy.Spec.Mode = Apply
@@ -45,14 +46,16 @@ func Load(config *resource.Resource, items []*resource.Resource) (*WorkloadPolic
 }
 
 func isEmpty(n *yamledit.Node) bool {
-	return n == nil || n.Kind() == yamledit.Null || n.Kind() == yamledit.Mapping && n.Len() == 0
+	if n.Kind() == yamledit.Mapping {
+		return n.Len() == 0
+	}
+	return n == nil || n.Kind() == yamledit.Null
 }
 
-// failAt returns a callback that reports a decoding failure as a result. base is put before
-// the field's path.
-func failAt(config *resource.Resource, base string, results *report.Results) strict.Fail {
-	return func(field, format string, args ...any) {
-		results.Errorf(report.InvalidConfig, report.Place{Resource: config, Field: strict.Join(base, field)}, format, args...)
+// reportMistakes adds an error for each mistake in a config.
+func reportMistakes(results *report.Results, config *resource.Resource, mistakes strict.Mistakes) {
+	for _, mistake := range mistakes {
+		results.Errorf(report.InvalidConfig, report.Place{Resource: config, Field: mistake.Field}, "%v", mistake.Problem)
 	}
 }
 
@@ -60,10 +63,10 @@ func failAt(config *resource.Resource, base string, results *report.Results) str
 func (p *WorkloadPolicy) Name() string { return p.Metadata.Name }
 
 // IsShortForm reports whether the policy came from a ConfigMap or from nothing.
-func (p *WorkloadPolicy) IsShortForm() bool { return p.given != nil }
+func (p *WorkloadPolicy) IsShortForm() bool { return p.shortFormSettings != nil }
 
 // ImpliesPin reports whether this is a short form without settings, which pins every image by
-// default. Such a policy may move the digest of an image that another policy pinned, but
+// default. Such a policy may update the digest of an image that another policy pinned, but
 // leaves its name and tag alone.
 func (p *WorkloadPolicy) ImpliesPin() bool { return p.impliesPin }
 
@@ -71,7 +74,7 @@ func (p *WorkloadPolicy) ImpliesPin() bool { return p.impliesPin }
 // asks for them. A full policy manages all settings. A short form manages only those that it
 // gives, so pullPolicy=Always leaves earlier pins alone.
 func (p *WorkloadPolicy) Manages(s Setting) bool {
-	return p.given == nil || slices.Contains(p.given, s)
+	return !p.IsShortForm() || slices.Contains(p.shortFormSettings, s)
 }
 
 // Records reports whether the policy's edits go into the berth.fn/applied annotation.

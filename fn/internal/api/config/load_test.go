@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"berth.fn/berth/fn/internal/api/report"
-	"berth.fn/berth/fn/internal/oci/imageref"
+	"berth.fn/berth/fn/internal/imageref"
 	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
@@ -42,7 +42,7 @@ func problems(t *testing.T, text string, items ...*resource.Resource) []string {
 	_, results := Load(read(t, text), items)
 	var lines []string
 	for _, r := range results {
-		lines = append(lines, r.Field+": "+r.Message)
+		lines = append(lines, r.Field+": "+r.Message())
 	}
 	return lines
 }
@@ -116,7 +116,7 @@ func TestShortForm(t *testing.T) {
 		for _, rule := range p.Spec.Images {
 			patterns = append(patterns, rule.Match)
 		}
-		got := fmt.Sprintf("%s %s %t %v %s %v %v", p.Name(), p.Spec.Mode, p.Spec.Offline, patterns, p.Spec.PullPolicy, p.Spec.Tolerations, p.given)
+		got := fmt.Sprintf("%s %s %t %v %s %v %v", p.Name(), p.Spec.Mode, p.Spec.Offline, patterns, p.Spec.PullPolicy, p.Spec.Tolerations, p.shortFormSettings)
 		if got != want {
 			t.Errorf("%s: got %s, want %s", data, got, want)
 		}
@@ -162,7 +162,7 @@ func TestMirrors(t *testing.T) {
 func checkLoaded(t *testing.T, policy *WorkloadPolicy, results report.Results) {
 	t.Helper()
 	for _, r := range results {
-		if r.Severity != report.Error || r.Reason != report.InvalidConfig || r.Message == "" {
+		if r.Severity != report.Error || r.Reason != report.InvalidConfig || r.Message() == "" {
 			t.Errorf("got %v", r)
 		}
 	}

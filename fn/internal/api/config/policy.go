@@ -7,7 +7,7 @@ package config
 import (
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/api/strict"
-	"berth.fn/berth/fn/internal/oci/imageref"
+	"berth.fn/berth/fn/internal/imageref"
 	"berth.fn/berth/fn/internal/yaml/resource"
 )
 
@@ -24,9 +24,10 @@ type WorkloadPolicy struct {
 	source *resource.Resource
 	// parent is the policy that this one extends. Its spec is merged into Spec.
 	parent *WorkloadPolicy
-	// given lists the settings that a short form names. It is nil for a full policy.
-	given []Setting
-	// impliesPin says that the short form gave no setting, so pin defaulted to "*".
+	// shortFormSettings lists the settings that a short form names, of which there is at least one.
+	// It is nil for a full policy.
+	shortFormSettings []Setting
+	// impliesPin says that the short form gave no setting, so "pin" defaulted to "*".
 	impliesPin bool
 }
 
@@ -37,12 +38,12 @@ type Spec struct {
 	// with this policy's entries first. For any other field, this policy's value wins.
 	Extends string `json:"extends"`
 	Settings
-	// Components give settings to some workloads. Those that match are
-	// consulted in order, and before the settings of the spec itself.
+	// Components give settings to some workloads. For each workload, the components that select it
+	// are consulted in order, and then the settings of the spec itself.
 	Components []Component `json:"components"`
-	// Mode is apply by default. Update also moves each scheduled pin whose tag
-	// resolves differently. Check changes nothing, and gives an error for each
-	// change that apply would make.
+	// Mode is "apply" by default. "update" also replaces the digest of each scheduled pin whose tag
+	// points to another one. "check" changes nothing, and gives an error for each change that
+	// "apply" would make.
 	Mode Mode `json:"mode" jsonschema:"enum=apply,enum=update,enum=check"`
 	// Offline opens no connection. An image with no known digest is an error.
 	Offline bool `json:"offline"`
@@ -56,7 +57,7 @@ type Spec struct {
 	// Ignore lists warnings that are not to be reported.
 	Ignore []Ignore `json:"ignore"`
 	// Record writes the berth.fn/applied annotation, and is true by default.
-	// Without it berth's edits count as the author's from then on.
+	// If it is false, later runs cannot tell berth's edits from the author's.
 	Record *bool `json:"record"`
 	// Timeout limits the total time spent on registries. The default is 60s.
 	Timeout Duration `json:"timeout"`
@@ -127,20 +128,22 @@ type ImageRule struct {
 	NewTag string `json:"newTag"`
 	// Digest is written instead of looking one up.
 	Digest string `json:"digest"`
-	// Adopt makes a digest that somebody wrote beside a tag berth's own pin. It stays as it is
-	// until berth update moves it. By default such a digest is the author's, and never moves.
+	// Adopt makes berth treat a digest that somebody else wrote beside a tag as a pin of its own.
+	// The digest stays as it is until berth update replaces it. By default berth never changes
+	// such a digest.
 	Adopt bool `json:"adopt"`
-	// Form is tagAndDigest by default. DigestOnly drops the tag, for container runtimes that
+	// Form is "tagAndDigest" by default. "digestOnly" drops the tag, for container runtimes that
 	// refuse a reference with both.
 	Form string `json:"form" jsonschema:"enum=tagAndDigest,enum=digestOnly"`
 	// Platform, as os/arch or os/arch/variant, pins that platform's manifest
 	// instead of the multi-platform index.
 	Platform string `json:"platform"`
-	// Update says when the digest is looked up again: scheduled (the default) by berth update
-	// or in update mode, manual only when berth update --image names the image, everyRun on
-	// each run. The annotation or label berth.fn/update on a resource overrides it.
+	// Update says when the digest is looked up again. With "scheduled", the default, that is by
+	// berth update or in update mode. With "manual", it is only when berth update --image names the
+	// image. With "everyRun", it is on each run.
+	// The annotation or label berth.fn/update on a resource overrides it.
 	Update UpdatePolicy `json:"update" jsonschema:"enum=scheduled,enum=manual,enum=everyRun"`
-	// OnError is fail by default. Warn leaves an image that cannot be looked up
+	// OnError is "fail" by default. "warn" leaves an image that cannot be looked up
 	// as it is.
 	OnError string `json:"onError" jsonschema:"enum=fail,enum=warn"`
 }
@@ -172,15 +175,15 @@ type SecretName struct {
 	Name string `json:"name" jsonschema:"required"`
 }
 
-// Ignore accepts a warning.
+// Ignore suppresses a warning.
 type Ignore struct {
 	// Reason is that of the warning, such as Uncovered.
 	Reason report.Reason `json:"reason" jsonschema:"required"`
-	// Select narrows it to some resources. Without it, all are meant.
+	// Select narrows the entry to some resources. Without it, all resources are meant.
 	Select *Selector `json:"select"`
 }
 
-// Verify demands a signature by one signer. It takes publicKey or keyless.
+// Verify demands a signature by one signer. It takes "publicKey" or "keyless".
 type Verify struct {
 	// Match is matched against the image as authored, as renamed and as written.
 	Match imageref.Pattern `json:"match" jsonschema:"required"`
@@ -190,7 +193,7 @@ type Verify struct {
 	Keyless *Keyless `json:"keyless"`
 }
 
-// Keyless is an identity that Sigstore certifies. It takes subject or subjectRegexp.
+// Keyless is an identity that Sigstore certifies. It takes "subject" or "subjectRegexp".
 type Keyless struct {
 	// Issuer is the URL of the OIDC provider.
 	Issuer string `json:"issuer" jsonschema:"required"`

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"berth.fn/berth/fn/internal/api/strict"
-	"berth.fn/berth/fn/internal/oci/imageref"
+	"berth.fn/berth/fn/internal/imageref"
 )
 
 // Registry configures one host.
@@ -33,7 +33,8 @@ type Registries []Registry
 // ResolveFrom returns the repository at which r is looked up.
 func (rs Registries) ResolveFrom(r imageref.Ref) string {
 	host, path := r.Location()
-	if to := rs.find(host).ResolveFrom; to != "" {
+	to := rs.find(host).ResolveFrom
+	if to != "" {
 		return imageref.Ref{Name: to + "/" + path}.Repository()
 	}
 	return host + "/" + path
@@ -51,7 +52,8 @@ func (rs Registries) PullFrom(r imageref.Ref) imageref.Ref {
 	return r
 }
 
-// Mirrored returns the images that PullFrom would rename to r.
+// Mirrored returns the images that PullFrom would rename to r. If ghcr.io is pulled from
+// example.com/cache, it returns ghcr.io/team/app for example.com/cache/team/app.
 func (rs Registries) Mirrored(r imageref.Ref) []imageref.Ref {
 	var sources []imageref.Ref
 	for _, registry := range rs {
@@ -62,6 +64,7 @@ func (rs Registries) Mirrored(r imageref.Ref) []imageref.Ref {
 	return sources
 }
 
+// find returns the entry for a host, or the zero Registry, which has no mirrors.
 func (rs Registries) find(host string) Registry {
 	for _, r := range rs {
 		if r.Host == host {
@@ -72,28 +75,35 @@ func (rs Registries) find(host string) Registry {
 }
 
 // Validate checks the entry, and normalises its names.
-func (r *Registry) Validate(fail strict.Fail) {
+func (r *Registry) Validate(mistakes *strict.Mistakes) {
 	r.Host = imageref.NormalizeHost(r.Host)
-	if r.Host != "" && (!isLocation(r.Host) || strings.Contains(r.Host, "/")) {
-		fail("host", "not a registry host: write a name and optional port, such as ghcr.io or localhost:5000")
+	isHost := isLocation(r.Host) && !strings.Contains(r.Host, "/")
+	if r.Host != "" && !isHost {
+		mistakes.Addf("host", "not a registry host").Fix("write a name and optional port, such as ghcr.io or localhost:5000")
 	}
-	location := func(field string, value *string) {
-		if *value = strings.TrimSuffix(*value, "/"); *value != "" && !isLocation(*value) {
-			fail(field, "not a host with an optional path: write it like mirror.example.com/cache, with no scheme, user or tag")
-		}
-	}
-	location("resolveFrom", &r.ResolveFrom)
-	location("pullFrom", &r.PullFrom)
+	r.ResolveFrom = strings.TrimSuffix(r.ResolveFrom, "/")
+	checkLocation(mistakes, "resolveFrom", r.ResolveFrom)
+	r.PullFrom = strings.TrimSuffix(r.PullFrom, "/")
+	checkLocation(mistakes, "pullFrom", r.PullFrom)
 	if r.CABundle != "" && !x509.NewCertPool().AppendCertsFromPEM([]byte(r.CABundle)) {
-		fail("caBundle", "holds no certificate: paste the PEM text itself, not a file name or base64")
+		mistakes.Addf("caBundle", "holds no certificate").Fix("paste the PEM text itself, not a file name or base64")
 	}
 	if r.Concurrency != nil && *r.Concurrency < 1 {
-		fail("concurrency", "must be 1 or more")
+		mistakes.Addf("concurrency", "must be 1 or more")
+	}
+}
+
+func checkLocation(mistakes *strict.Mistakes, field, value string) {
+	if value != "" && !isLocation(value) {
+		mistakes.Addf(field, "not a host with an optional path").
+			Fix("write it like mirror.example.com/cache, with no scheme, user or tag")
 	}
 }
 
 // isLocation reports whether s is a host with an optional path.
 func isLocation(s string) bool {
+	// The test parses a made-up image below s. That image must be valid, and its host must be the
+	// start of s. For s = "mirror" it is not, since mirror/a/b is read as an image on Docker Hub.
 	ref, err := imageref.Parse(s + "/a/b")
 	host, _ := ref.Location()
 	first, _, _ := strings.Cut(s, "/")

@@ -11,7 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/selection"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"berth.fn/berth/fn/internal/core/literal"
+	"berth.fn/berth/fn/internal/problem"
+	"berth.fn/berth/fn/internal/textindex"
 	"berth.fn/berth/fn/internal/yaml/resource"
 )
 
@@ -42,33 +43,60 @@ type Selector struct {
 	Part Regexp `json:"part"`
 }
 
-// Selects reports whether the selector matches r, leaving container and part
-// aside. A nil selector matches everything, and one that matches a HelmRelease
+// Selects reports whether the selector matches r, leaving Container and Part
+// aside. A nil selector matches everything. A selector that matches a HelmRelease also
 // matches the resources of its chart.
 func (s *Selector) Selects(r *resource.Resource) bool {
-	return s == nil || s.Kind.matches(r.Kind) && s.Group.matches(r.Group) && s.Version.matches(r.Version) &&
-		(s.Name.matches(r.Name) || slices.ContainsFunc(r.Former.Names, s.Name.matches)) &&
-		(s.Namespace.matches(r.EffectiveNamespace()) || slices.ContainsFunc(r.Former.Namespaces, s.Namespace.matches)) &&
-		s.LabelSelector.matches(r.Labels) && s.AnnotationSelector.matches(r.Annotations) ||
-		r.Release != nil && s.Selects(r.Release)
+	if s == nil {
+		return true
+	}
+	if s.matchesKind(r) && s.matchesName(r) && s.matchesNamespace(r) && s.matchesLabels(r) {
+		return true
+	}
+	return r.Release != nil && s.Selects(r.Release)
 }
 
-// SelectsNames reports whether the selector's part and container match.
+func (s *Selector) matchesKind(r *resource.Resource) bool {
+	return s.Kind.matches(r.Kind) && s.Group.matches(r.Group) && s.Version.matches(r.Version)
+}
+
+func (s *Selector) matchesName(r *resource.Resource) bool {
+	return s.Name.matches(r.Name) || slices.ContainsFunc(r.Former.Names, s.Name.matches)
+}
+
+func (s *Selector) matchesNamespace(r *resource.Resource) bool {
+	return s.Namespace.matches(r.EffectiveNamespace()) || slices.ContainsFunc(r.Former.Namespaces, s.Namespace.matches)
+}
+
+func (s *Selector) matchesLabels(r *resource.Resource) bool {
+	return s.LabelSelector.matches(r.Labels) && s.AnnotationSelector.matches(r.Annotations)
+}
+
+// SelectsNames reports whether the selector's Part and Container match these names.
 func (s *Selector) SelectsNames(part, container string) bool {
-	return s == nil || s.Part.matchesName(part) && s.Container.matchesName(container)
+	if s == nil {
+		return true
+	}
+	return s.Part.matchesName(part) && s.Container.matchesName(container)
 }
 
 // NamesKind reports whether the selector has a kind.
-func (s *Selector) NamesKind() bool { return s != nil && s.Kind.re != nil }
+func (s *Selector) NamesKind() bool { return s != nil && s.Kind.isSet() }
 
 // Narrows reports whether the selector names a container or a part.
-func (s *Selector) Narrows() bool { return s != nil && (s.Container.re != nil || s.Part.re != nil) }
+func (s *Selector) Narrows() bool {
+	if s == nil {
+		return false
+	}
+	return s.Container.isSet() || s.Part.isSet()
+}
 
 // Regexp is a regular expression that is anchored at both ends. The zero value
 // matches everything.
 type Regexp struct {
-	re      *regexp.Regexp
-	demands []literal.Demand
+	re *regexp.Regexp
+	// demands is text that must occur in any match. SelectorList indexes selectors by it.
+	demands []textindex.Demand
 }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
@@ -77,30 +105,48 @@ func (r *Regexp) UnmarshalText(text []byte) error {
 		return nil
 	}
 	bare, err := syntax.Parse(string(text), syntax.Perl)
-	if err == nil {
-		r.demands = literal.Demands(bare)
-		r.re, err = regexp.Compile("^(?:" + string(text) + ")$")
+	if err != nil {
+		return notARegexp(text, err)
 	}
+	anchored, err := regexp.Compile("^(?:" + string(text) + ")$")
+	if err != nil {
+		return notARegexp(text, err)
+	}
+	*r = Regexp{re: anchored, demands: textindex.Demands(bare)}
+	return nil
+}
+
+func notARegexp(text []byte, err error) error {
 	if bad, ok := errors.AsType[*syntax.Error](err); ok {
-		return fmt.Errorf("%q is not a regular expression (%s): write .* for any characters", text, bad.Code)
+		return problem.Errorf("%q is not a regular expression (%s)", text, bad.Code).Fix("write .* for any characters")
 	}
 	return err
 }
 
-func (r Regexp) matches(s string) bool { return r.re == nil || r.re.MatchString(s) }
+// isSet reports whether the selector gives this field.
+func (r Regexp) isSet() bool { return r.re != nil }
+
+func (r Regexp) matches(s string) bool { return !r.isSet() || r.re.MatchString(s) }
 
 // matchesName is like matches, but an empty name matches only the zero Regexp. So part: ".*"
 // does not select a Deployment, which has no parts.
-func (r Regexp) matchesName(s string) bool { return r.re == nil || s != "" && r.re.MatchString(s) }
+func (r Regexp) matchesName(s string) bool {
+	if !r.isSet() {
+		return true
+	}
+	return s != "" && r.re.MatchString(s)
+}
 
 // LabelSelector is a Kubernetes label selector. The zero value matches everything.
 type LabelSelector struct{ selector labels.Selector }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
-func (l *LabelSelector) UnmarshalText(text []byte) (err error) {
-	if l.selector, err = labels.Parse(string(text)); err != nil {
+func (l *LabelSelector) UnmarshalText(text []byte) error {
+	selector, err := labels.Parse(string(text))
+	if err != nil {
 		return fmt.Errorf("not a selector such as app=web,tier!=db: %w", err)
 	}
+	l.selector = selector
 	return nil
 }
 
@@ -108,24 +154,24 @@ func (l LabelSelector) matches(s resource.Strings) bool {
 	return l.selector == nil || l.selector.Matches(s)
 }
 
-// demands returns text that must occur in the pairs of any resource that matches, such as
-// "app=web". SelectorList indexes selectors by it.
-func (l LabelSelector) demands() []literal.Demand {
+// demands returns text that must occur among the key=value pairs of any resource that matches,
+// such as "app=web". SelectorList indexes selectors by it.
+func (l LabelSelector) demands() []textindex.Demand {
 	if l.selector == nil {
 		return nil
 	}
 	requirements, _ := l.selector.Requirements()
-	var demands []literal.Demand
+	var demands []textindex.Demand
 	for _, r := range requirements {
 		switch r.Operator() {
 		case selection.Equals, selection.DoubleEquals, selection.In:
-			var either literal.Demand
+			var either textindex.Demand
 			for _, value := range r.ValuesUnsorted() {
 				either = append(either, r.Key()+"="+value)
 			}
 			demands = append(demands, either)
 		case selection.Exists:
-			demands = append(demands, literal.Demand{r.Key() + "="})
+			demands = append(demands, textindex.Demand{r.Key() + "="})
 		}
 	}
 	return demands
@@ -145,12 +191,12 @@ func pairs(s resource.Strings) []string {
 // long it is. The zero value is empty.
 type SelectorList struct {
 	selectors []*Selector
-	index     literal.Index
+	index     textindex.Index
 }
 
 // Add appends a selector.
 func (l *SelectorList) Add(s *Selector) {
-	var demands []literal.Demand
+	var demands []textindex.Demand
 	if s != nil {
 		demands = slices.Concat(s.Name.demands, s.Container.demands, s.Namespace.demands, s.Kind.demands, s.Group.demands,
 			s.LabelSelector.demands(), s.AnnotationSelector.demands())
@@ -165,10 +211,10 @@ func (l *SelectorList) Matching(r *resource.Resource, containers []string) []int
 	if len(l.selectors) == 0 {
 		return nil
 	}
-	subjects := containers
-	for r := r; r != nil; r = r.Release {
-		subjects = slices.Concat(subjects, r.Names(), []string{r.Kind, r.Group, r.EffectiveNamespace()},
-			r.Former.Namespaces, pairs(r.Labels), pairs(r.Annotations))
+	subjects := containers // These are all the texts that a selector could match.
+	for selectable := r; selectable != nil; selectable = selectable.Release {
+		subjects = slices.Concat(subjects, selectable.Names(), []string{selectable.Kind, selectable.Group, selectable.EffectiveNamespace()},
+			selectable.Former.Namespaces, pairs(selectable.Labels), pairs(selectable.Annotations))
 	}
 	return slices.DeleteFunc(l.index.Candidates(subjects...), func(i int) bool { return !l.selectors[i].Selects(r) })
 }

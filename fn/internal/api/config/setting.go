@@ -9,7 +9,8 @@ import (
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
-// Setting names one of the Settings, as the policy and the record spell it.
+// Setting names one of the Settings, as it is spelled in the policy and in the record. The record
+// is the annotation berth.fn/applied, in which berth lists its edits.
 type Setting string
 
 // The names of the settings.
@@ -56,24 +57,24 @@ type PodSetting struct {
 // PodSettings is the table of pod settings. To add one, add a row here, a field
 // each to Settings and Fields, and its name to the enum of Withhold.Setting.
 var PodSettings = [...]PodSetting{{
-	Description: Description{Tolerations, ListEntry, "toleration", func(n *yamledit.Node) string { return ReadToleration(n).String() }},
+	Description: Description{Name: Tolerations, Shape: ListEntry, Noun: "toleration", ID: tolerationID},
 	Wanted:      func(s *Settings) *yamledit.Node { return listOf(s.Tolerations, Toleration.Node) },
 	Path:        func(f *Fields) *fieldpath.Pattern { return &f.Tolerations },
 }, {
-	Description: Description{NodeSelector, MapEntry, "node label", nil},
+	Description: Description{Name: NodeSelector, Shape: MapEntry, Noun: "node label"},
 	Wanted:      func(s *Settings) *yamledit.Node { return mapOf(s.NodeSelector) },
 	Path:        func(f *Fields) *fieldpath.Pattern { return &f.NodeSelector },
 }, {
-	Description: Description{ImagePullSecrets, ListEntry, "pull secret", secretNameOf},
+	Description: Description{Name: ImagePullSecrets, Shape: ListEntry, Noun: "pull secret", ID: secretNameOf},
 	Wanted:      func(s *Settings) *yamledit.Node { return listOf(s.ImagePullSecrets, SecretName.node) },
 	Path:        func(f *Fields) *fieldpath.Pattern { return &f.ImagePullSecrets },
 }}
 
 // otherSettings can be recorded too, but each has its own code in package plan.
 var otherSettings = [...]Description{
-	{Images, Reference, "image", nil},
-	{PullPolicy, Scalar, "pull policy", nil},
-	{PostRenderers, ListEntry, "post-renderer", func(*yamledit.Node) string { return "for the chart" }},
+	{Name: Images, Shape: Reference, Noun: "image"},
+	{Name: PullPolicy, Shape: Scalar, Noun: "pull policy"},
+	{Name: PostRenderers, Shape: ListEntry, Noun: "post-renderer", ID: func(*yamledit.Node) string { return "for the chart" }},
 }
 
 // Describe returns the setting's description, which is zero if there is no such setting.
@@ -83,8 +84,9 @@ func (s Setting) Describe() Description {
 			return otherSettings[i]
 		}
 	}
-	if i := s.row(); i >= 0 {
-		return PodSettings[i].Description
+	row := s.row()
+	if row >= 0 {
+		return PodSettings[row].Description
 	}
 	return Description{}
 }
@@ -92,6 +94,7 @@ func (s Setting) Describe() Description {
 // Shape returns the shape in the setting's description.
 func (s Setting) Shape() Shape { return s.Describe().Shape }
 
+// row returns the position of the setting in PodSettings, or -1 if it is not a pod setting.
 func (s Setting) row() int {
 	for i := range PodSettings {
 		if PodSettings[i].Name == s {
@@ -108,6 +111,8 @@ type PerPodSetting[T any] struct{ values [len(PodSettings)]T }
 // Of returns the value for s, which must be one of PodSettings.
 func (p *PerPodSetting[T]) Of(s Setting) *T { return &p.values[s.row()] }
 
+func tolerationID(entry *yamledit.Node) string { return ReadToleration(entry).String() }
+
 // secretNameOf reads {name: a}, or the plain name that some custom resources take instead.
 func secretNameOf(entry *yamledit.Node) string {
 	return cmp.Or(fieldpath.NameOf(entry), fieldpath.Text(entry))
@@ -117,12 +122,12 @@ func (s SecretName) node() *yamledit.Node {
 	return yamledit.Map(yamledit.Field{Key: "name", Value: yamledit.String(s.Name)})
 }
 
-func listOf[T any](entries []T, node func(T) *yamledit.Node) (list *yamledit.Node) {
+func listOf[T any](entries []T, node func(T) *yamledit.Node) *yamledit.Node {
 	items := make([]*yamledit.Node, len(entries))
 	for i, entry := range entries {
 		items[i] = node(entry)
 	}
-	return list.WithItems(items)
+	return yamledit.List(items...)
 }
 
 func mapOf[T ~string](entries map[string]T) *yamledit.Node {

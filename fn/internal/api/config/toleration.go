@@ -36,6 +36,8 @@ const (
 	noExecute = "NoExecute"
 )
 
+// signs maps an operator to what String writes between the key and the value. Exists has no value,
+// and so no sign.
 var signs = map[string]string{"": "=", opEqual: "=", "Lt": "<", "Gt": ">"}
 
 // ReadToleration reads an entry of a pod's tolerations. Malformed fields read as empty.
@@ -51,11 +53,15 @@ func ReadToleration(n *yamledit.Node) Toleration {
 // Node returns the toleration as it is written into a pod.
 func (t Toleration) Node() *yamledit.Node {
 	var n *yamledit.Node
-	for _, field := range [][2]string{{"key", t.Key}, {"operator", t.Operator}, {"value", string(t.Value)}, {"effect", t.Effect}} {
-		if field[1] != "" {
-			n = n.With(field[0], yamledit.String(field[1]))
+	add := func(key, value string) {
+		if value != "" {
+			n = n.With(key, yamledit.String(value))
 		}
 	}
+	add("key", t.Key)
+	add("operator", t.Operator)
+	add("value", string(t.Value))
+	add("effect", t.Effect)
 	if t.TolerationSeconds != nil {
 		n = n.With("tolerationSeconds", yamledit.Int(*t.TolerationSeconds))
 	}
@@ -84,10 +90,11 @@ func (t Toleration) ToleratesEverything() bool {
 	return t.Key == "" && t.Operator == opExists && t.Effect == ""
 }
 
-// Shadows reports whether t, standing earlier in a list, would get a pod
-// evicted sooner than later asks for. Eviction goes by the first match.
+// Shadows reports whether t would get a pod evicted sooner than a later toleration in the same list
+// asks for. Kubernetes takes the time until eviction from the first toleration that matches a taint.
 func (t Toleration) Shadows(later Toleration) bool {
-	if t.TolerationSeconds == nil || later.Effect != "" && later.Effect != noExecute {
+	concernsEviction := later.Effect == "" || later.Effect == noExecute
+	if t.TolerationSeconds == nil || !concernsEviction {
 		return false
 	}
 	sooner := later.TolerationSeconds == nil || *t.TolerationSeconds < *later.TolerationSeconds
@@ -97,27 +104,29 @@ func (t Toleration) Shadows(later Toleration) bool {
 }
 
 // Validate applies the API server's rules.
-func (t *Toleration) Validate(fail strict.Fail) {
+func (t *Toleration) Validate(mistakes *strict.Mistakes) {
 	if t.Key == "" && t.Operator != opExists {
-		fail("operator", "a toleration without a key needs operator: Exists")
+		mistakes.Addf("operator", "a toleration without a key needs operator: Exists")
 	}
 	if t.Key != "" {
-		check(fail, "key", t.Key, validation.IsQualifiedName)
+		check(mistakes, "key", t.Key, validation.IsQualifiedName)
 	}
-	switch value := string(t.Value); t.Operator {
+	value := string(t.Value)
+	switch t.Operator {
 	case opExists:
 		if value != "" {
-			fail("value", "operator Exists takes no value: remove it, or use Equal")
+			mistakes.Addf("value", "operator Exists takes no value").Fix("remove it, or use Equal")
 		}
 	case "Lt", "Gt":
-		if n, err := strconv.ParseInt(value, 10, 64); err != nil || strconv.FormatInt(n, 10) != value {
-			fail("value", "operator %s needs a decimal integer, not %q", t.Operator, value)
+		number, err := strconv.ParseInt(value, 10, 64)
+		if err != nil || strconv.FormatInt(number, 10) != value {
+			mistakes.Addf("value", "operator %s needs a decimal integer, not %q", t.Operator, value)
 		}
 	default:
-		check(fail, "value", value, validation.IsValidLabelValue)
+		check(mistakes, "value", value, validation.IsValidLabelValue)
 	}
 	if t.TolerationSeconds != nil && t.Effect != noExecute {
-		fail("effect", "tolerationSeconds needs effect: NoExecute")
+		mistakes.Addf("effect", "tolerationSeconds needs effect: NoExecute")
 	}
 }
 

@@ -39,17 +39,21 @@ func (l *Lock) With(c Changes) *Lock {
 			next.entries[key] = key.node()
 		}
 		if next.Digest(key) != digest {
-			next.entries[key], next.changed = next.entries[key].With("digest", yamledit.String(digest)), true
+			next.entries[key] = next.entries[key].With("digest", yamledit.String(digest))
+			next.changed = true
 		}
 	}
 	for proof := range c.Proofs {
 		if !next.Has(proof) {
-			next.proofs[proof], next.changed = proof.node(), true
+			next.proofs[proof] = proof.node()
+			next.changed = true
 		}
 	}
 	for key, chart := range c.Charts {
-		if old := next.Chart(key); old == nil || *old != chart {
-			next.charts[key], next.changed = chart.into(next.charts[key]), true
+		old := next.Chart(key)
+		if old == nil || *old != chart {
+			next.charts[key] = chart.into(next.charts[key])
+			next.changed = true
 		}
 	}
 	retired := maps.Clone(c.Retired)
@@ -66,7 +70,7 @@ func (l *Lock) Only(c Changes) *Lock {
 	maps.DeleteFunc(next.entries, func(k Key, _ *yamledit.Node) bool { return c.Pins[k] == "" })
 	maps.DeleteFunc(next.proofs, func(p Proof, _ *yamledit.Node) bool { return !c.Proofs[p] })
 	maps.DeleteFunc(next.charts, func(k ChartKey, _ *yamledit.Node) bool { return c.Charts[k].Digest == "" })
-	next.changed = l.changed || len(next.entries) < len(l.entries) || len(next.proofs) < len(l.proofs) || len(next.charts) < len(l.charts)
+	next.changed = l.changed || next.size() < l.size()
 	return next
 }
 
@@ -75,9 +79,11 @@ func (l *Lock) Only(c Changes) *Lock {
 func (l *Lock) WithoutReplaced(c Changes, earlier *Lock) *Lock {
 	next := l.clone()
 	maps.DeleteFunc(next.entries, func(k Key, _ *yamledit.Node) bool {
-		return c.Pins[k] == "" && c.Pins[k.Sibling()] != "" && earlier.Digest(k.Sibling()) == ""
+		isUnused := c.Pins[k] == ""
+		hasNewSibling := c.Pins[k.Sibling()] != "" && earlier.Digest(k.Sibling()) == ""
+		return isUnused && hasNewSibling
 	})
-	next.changed = l.changed || len(next.entries) < len(l.entries)
+	next.changed = l.changed || next.size() < l.size()
 	return next
 }
 
@@ -86,19 +92,28 @@ func (l *Lock) WithoutReplaced(c Changes, earlier *Lock) *Lock {
 func Merge(base, ours, theirs *Lock) (merged *Lock, ok bool) {
 	merged = theirs.clone()
 	merged.changed = ours.changed
-	return merged, merge(base.entries, ours.entries, merged.entries) && merge(base.proofs, ours.proofs, merged.proofs) &&
-		merge(base.charts, ours.charts, merged.charts)
+	entriesFit := merge(base.entries, ours.entries, merged.entries)
+	proofsFit := merge(base.proofs, ours.proofs, merged.proofs)
+	chartsFit := merge(base.charts, ours.charts, merged.charts)
+	return merged, entriesFit && proofsFit && chartsFit
 }
 
+// merge makes the changes from base to ours in theirs. It reports false at a conflict.
 func merge[K comparable](base, ours, theirs map[K]*yamledit.Node) bool {
-	for _, key := range slices.AppendSeq(slices.Collect(maps.Keys(base)), maps.Keys(ours)) {
-		switch {
-		case yamledit.Equal(ours[key], base[key]), yamledit.Equal(ours[key], theirs[key]):
-		case !yamledit.Equal(theirs[key], base[key]):
+	keys := slices.Collect(maps.Keys(base))
+	keys = slices.AppendSeq(keys, maps.Keys(ours))
+	for _, key := range keys {
+		weChanged := !yamledit.Equal(ours[key], base[key])
+		if !weChanged || yamledit.Equal(ours[key], theirs[key]) {
+			continue
+		}
+		theyChanged := !yamledit.Equal(theirs[key], base[key])
+		if theyChanged {
 			return false
-		case ours[key] == nil:
+		}
+		if ours[key] == nil {
 			delete(theirs, key)
-		default:
+		} else {
 			theirs[key] = ours[key]
 		}
 	}
@@ -107,6 +122,10 @@ func merge[K comparable](base, ours, theirs map[K]*yamledit.Node) bool {
 
 func (l *Lock) clone() *Lock {
 	next := *l
-	next.entries, next.proofs, next.charts = maps.Clone(l.entries), maps.Clone(l.proofs), maps.Clone(l.charts)
+	next.entries = maps.Clone(l.entries)
+	next.proofs = maps.Clone(l.proofs)
+	next.charts = maps.Clone(l.charts)
 	return &next
 }
+
+func (l *Lock) size() int { return len(l.entries) + len(l.proofs) + len(l.charts) }

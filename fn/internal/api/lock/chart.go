@@ -5,7 +5,7 @@ import (
 	"regexp"
 
 	"berth.fn/berth/fn/internal/api/strict"
-	"berth.fn/berth/fn/internal/oci/imageref"
+	"berth.fn/berth/fn/internal/imageref"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
@@ -29,15 +29,16 @@ type Chart struct {
 	Manifest string `json:"manifest"`
 }
 
+// archiveDigest matches sha256: and 64 hex digits, such as sha256:9f86d0….
 var archiveDigest = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
 
 // Validate checks the digests. That of the archive names its file in the cache.
-func (c *Chart) Validate(fail strict.Fail) {
+func (c *Chart) Validate(mistakes *strict.Mistakes) {
 	if c.Digest != "" && !archiveDigest.MatchString(c.Digest) {
-		fail("digest", "%q is not a sha256 digest", c.Digest)
+		mistakes.Addf("digest", "%q is not a sha256 digest", c.Digest)
 	}
 	if c.Manifest != "" && !imageref.ValidDigest(c.Manifest) {
-		fail("manifest", "%q is not a digest", c.Manifest)
+		mistakes.Addf("manifest", "%q is not a digest", c.Manifest)
 	}
 }
 
@@ -68,7 +69,11 @@ func (l *Lock) Charts() int {
 // into returns an entry, which may be nil, with the chart's fields.
 func (c Chart) into(entry *yamledit.Node) *yamledit.Node {
 	for _, field := range []yamledit.Field{
-		text("chart", c.Chart), text("requested", c.Requested), text("version", c.Version), text("digest", c.Digest), text("manifest", c.Manifest),
+		text("chart", c.Chart),
+		text("requested", c.Requested),
+		text("version", c.Version),
+		text("digest", c.Digest),
+		text("manifest", c.Manifest),
 	} {
 		entry = entry.With(field.Key, field.Value)
 	}

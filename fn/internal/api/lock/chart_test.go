@@ -56,7 +56,7 @@ func TestCharts(t *testing.T) {
 		strings.NewReplacer("/old", "/shop", "requested: 1.0.0", "requested: 1.x"): "is there twice",
 	} {
 		_, items := parse(t, fault.Replace(before))
-		if _, results := Read(items[0]); len(results) != 1 || !strings.Contains(results[0].Message, want) {
+		if _, results := Read(items[0]); len(results) != 1 || !strings.Contains(results[0].Message(), want) {
 			t.Errorf("got %v, want %q", results, want)
 		}
 	}

@@ -8,7 +8,7 @@ import (
 
 	"berth.fn/berth/fn/internal/api/config"
 	"berth.fn/berth/fn/internal/api/strict"
-	"berth.fn/berth/fn/internal/oci/imageref"
+	"berth.fn/berth/fn/internal/imageref"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
@@ -74,23 +74,25 @@ func NewProof(repository, digest, signer string) Proof {
 }
 
 // Validate checks the entry, and normalises its image.
-func (e *Entry) Validate(fail strict.Fail) {
-	if ref, err := imageref.Parse(e.Image); err == nil && ref.Digest == "" {
+func (e *Entry) Validate(mistakes *strict.Mistakes) {
+	ref, err := imageref.Parse(e.Image)
+	if err == nil && ref.Digest == "" {
 		e.Image = ref.Tagged()
 	} else if e.Image != "" {
-		fail("image", "%s is not a repository:tag", imageref.Quote(e.Image))
+		mistakes.Addf("image", "%s is not a repository:tag", imageref.Quote(e.Image))
 	}
 	if e.Digest != "" && !imageref.ValidDigest(e.Digest) {
-		fail("digest", "%q is not a digest", e.Digest)
+		mistakes.Addf("digest", "%q is not a digest", e.Digest)
 	}
 	if e.Adopted != "" && !imageref.ValidDigest(e.Adopted) {
-		fail("adopted", "%q is not a digest", e.Adopted)
+		mistakes.Addf("adopted", "%q is not a digest", e.Adopted)
 	}
 }
 
 // String returns the image, with what sets the entry apart from others for it.
 func (k Key) String() string {
-	if notes := strings.TrimSpace(k.Platform + " " + string(k.Update)); notes != "" {
+	notes := strings.TrimSpace(k.Platform + " " + string(k.Update))
+	if notes != "" {
 		return k.Image + " (" + notes + ")"
 	}
 	return k.Image

@@ -10,7 +10,7 @@ import (
 
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/api/strict"
-	"berth.fn/berth/fn/internal/oci/imageref"
+	"berth.fn/berth/fn/internal/imageref"
 	"berth.fn/berth/fn/internal/yaml/fieldpath"
 	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
@@ -38,14 +38,14 @@ type Lock struct {
 
 // New returns an empty lock for the named policy, or for any if there is no name.
 func New(policy string) *yamledit.Node {
+	annotations := yamledit.Map(text(resource.LocalConfig, "true"))
+	metadata := yamledit.Map(text("name", cmp.Or(policy, "berth")+"-lock"), yamledit.Field{Key: "annotations", Value: annotations})
+	spec := yamledit.Map(text("policy", policy), yamledit.Field{Key: "images", Value: yamledit.List()})
 	return yamledit.Map(
 		text("apiVersion", resource.APIVersion),
 		text("kind", kind),
-		yamledit.Field{Key: "metadata", Value: yamledit.Map(
-			text("name", cmp.Or(policy, "berth")+"-lock"),
-			yamledit.Field{Key: "annotations", Value: yamledit.Map(text(resource.LocalConfig, "true"))},
-		)},
-		yamledit.Field{Key: "spec", Value: yamledit.Map(text("policy", policy), yamledit.Field{Key: "images", Value: yamledit.List()})},
+		yamledit.Field{Key: "metadata", Value: metadata},
+		yamledit.Field{Key: "spec", Value: spec},
 	)
 }
 
@@ -71,9 +71,11 @@ func Find(items []*resource.Resource, policy string) (*Lock, report.Results) {
 	l, results := Read(found[0])
 	for _, r := range found[1:] {
 		// Two overlays of one base each bring its lock, under their own prefix.
-		if !yamledit.Equal(r.Node.Get("spec"), found[0].Node.Get("spec")) || r.File != "" {
+		isCopy := r.File == "" && yamledit.Equal(r.Node.Get("spec"), found[0].Node.Get("spec"))
+		if !isCopy {
 			results.Errorf(report.InvalidLock, report.Place{Resource: r, Field: "spec.policy"},
-				"this lock and %s both serve the policy %q: remove one, or give each its own spec.policy", found[0], policy)
+				"this lock and %s both serve the policy %q", found[0], policy).
+				Fix("remove one, or give each its own spec.policy")
 		}
 	}
 	return l, results
@@ -81,38 +83,64 @@ func Find(items []*resource.Resource, policy string) (*Lock, report.Results) {
 
 // Read decodes a lock. Where there are errors, it must not be used.
 func Read(r *resource.Resource) (*Lock, report.Results) {
-	var results report.Results
 	if Is(r) && r.APIVersion != resource.APIVersion {
+		var results report.Results
 		results.Errorf(report.InvalidLock, report.Place{Resource: r, Field: "apiVersion"},
-			"the lock has format %s, and this berth reads %s: upgrade berth", r.APIVersion, resource.APIVersion)
+			"the lock has format %s, and this berth reads %s", r.APIVersion, resource.APIVersion).Fix("upgrade berth")
 		return nil, results
-	}
-	fail := func(field, format string, args ...any) {
-		results.Errorf(report.InvalidLock, report.Place{Resource: r, Field: field},
-			"%s; restore the lock from version control, or upgrade berth if a newer one wrote it", fmt.Sprintf(format, args...))
 	}
 	var doc ImageLock
-	if strict.Decode(r.Node, &doc, fail); results != nil {
-		return nil, results
+	mistakes := strict.Decode(r.Node, &doc)
+	if mistakes != nil {
+		return nil, asResults(r, mistakes)
 	}
-	l := &Lock{Resource: r, Policy: doc.Spec.Policy, entries: map[Key]*yamledit.Node{}, proofs: map[Proof]*yamledit.Node{}, charts: map[ChartKey]*yamledit.Node{}}
-	spec := r.Node.Get("spec")
-	for i, e := range doc.Spec.Images {
-		if digest := l.Digest(e.Key); digest != "" && digest != e.Digest {
-			fail(fmt.Sprintf("spec.images[%d]", i), "%s is there twice, with different digests", e.Key)
+	l := &Lock{
+		Resource: r,
+		Policy:   doc.Spec.Policy,
+		entries:  map[Key]*yamledit.Node{},
+		proofs:   map[Proof]*yamledit.Node{},
+		charts:   map[ChartKey]*yamledit.Node{},
+	}
+	return l, asResults(r, l.index(doc.Spec))
+}
+
+// index fills the lock's maps with the nodes that its spec was decoded from.
+func (l *Lock) index(spec *Spec) strict.Mistakes {
+	var mistakes strict.Mistakes
+	written := l.Resource.Node.Get("spec")
+	for i, entry := range spec.Images {
+		digest := l.Digest(entry.Key)
+		if digest != "" && digest != entry.Digest {
+			mistakes.Addf(fmt.Sprintf("spec.images[%d]", i), "%s is there twice, with different digests", entry.Key)
 		}
-		l.entries[e.Key] = spec.Get("images").Items()[i]
+		l.entries[entry.Key] = written.Get("images").Items()[i]
 	}
-	for i, p := range doc.Spec.Verified {
-		l.proofs[p] = spec.Get("verified").Items()[i]
+	for i, proof := range spec.Verified {
+		l.proofs[proof] = written.Get("verified").Items()[i]
 	}
-	for i, c := range doc.Spec.Charts {
-		if other := l.Chart(c.ChartKey); other != nil && *other != c {
-			fail(fmt.Sprintf("spec.charts[%d]", i), "%s is there twice, with different archives", c.ChartKey)
+	for i, chart := range spec.Charts {
+		other := l.Chart(chart.ChartKey)
+		if other != nil && *other != chart {
+			mistakes.Addf(fmt.Sprintf("spec.charts[%d]", i), "%s is there twice, with different archives", chart.ChartKey)
 		}
-		l.charts[c.ChartKey] = spec.Get("charts").Items()[i]
+		l.charts[chart.ChartKey] = written.Get("charts").Items()[i]
 	}
-	return l, results
+	return mistakes
+}
+
+// asResults adds to each mistake the remedy that suits a file which berth has written.
+func asResults(lock *resource.Resource, mistakes strict.Mistakes) report.Results {
+	const restore = "restore the lock from version control, or upgrade berth if a newer one wrote it"
+	var results report.Results
+	for _, mistake := range mistakes {
+		result := results.Errorf(report.InvalidLock, report.Place{Resource: lock, Field: mistake.Field}, "%v", mistake.Problem)
+		if result.Remedy != "" {
+			result.Fix("%s; "+restore, result.Remedy)
+		} else {
+			result.Fix(restore)
+		}
+	}
+	return results
 }
 
 // HasFile reports whether there is a lock with a file to go back to. A host
@@ -160,7 +188,8 @@ func (l *Lock) OtherTags(k Key) (found []Key) {
 	}
 	name := imageref.Split(k.Image).Name
 	for other := range l.entries {
-		if strings.HasPrefix(other.Image, name+":") && other.Image != k.Image && other.Platform == k.Platform {
+		hasSameName := strings.HasPrefix(other.Image, name+":")
+		if hasSameName && other.Image != k.Image && other.Platform == k.Platform {
 			found = append(found, other)
 		}
 	}
@@ -188,7 +217,8 @@ func (l *Lock) Node() *yamledit.Node {
 	spec := root.Get("spec")
 	spec = spec.With("images", spec.Get("images").WithItems(sorted(l.entries, Key.Compare)))
 	spec = withList(spec, "verified", sorted(l.proofs, Proof.compare))
-	return root.With("spec", withList(spec, "charts", sorted(l.charts, ChartKey.Compare)))
+	spec = withList(spec, "charts", sorted(l.charts, ChartKey.Compare))
+	return root.With("spec", spec)
 }
 
 // withList leaves an empty list out.

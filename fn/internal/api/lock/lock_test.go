@@ -145,7 +145,7 @@ func TestReadErrors(t *testing.T) {
 		head + "spec: {images: [{image: a, digest: <a>}, {image: 'a:latest', digest: <b>}]}": "spec.images[1]: docker.io/library/a:latest is there twice, with different digests",
 	} {
 		_, items := parse(t, text)
-		if _, results := Read(items[0]); len(results) != 1 || !strings.HasPrefix(results[0].Field+": "+results[0].Message, want) {
+		if _, results := Read(items[0]); len(results) != 1 || !strings.HasPrefix(results[0].Field+": "+results[0].Message(), want) {
 			t.Errorf("got %q, want %s", results.Lines(), want)
 		}
 	}

@@ -1,18 +1,24 @@
 package record
 
+// This file reads and writes the text of the annotation. Its first line has the version, and each
+// further line is one edit as a JSON object:
+//
+//	v1
+//	{"policy":"p","setting":"pullPolicy","path":"spec.containers[name=a].imagePullPolicy","now":"Always","created":1,"sum":"…"}
+
 import (
 	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"berth.fn/berth/fn/internal/api/config"
-	"berth.fn/berth/fn/internal/oci/imageref"
+	"berth.fn/berth/fn/internal/imageref"
+	"berth.fn/berth/fn/internal/problem"
 	"berth.fn/berth/fn/internal/yaml/fieldpath"
 	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
@@ -31,13 +37,18 @@ type header struct {
 	resource.Former
 }
 
-// line is one edit.
+// emptyMap is the value of header.Annotations for an empty map.
+const emptyMap = "{}"
+
+// line is one edit as the record stores it. The fields without a comment are those of Edit, whose
+// Owner is called Policy here.
 type line struct {
 	Policy  string         `json:"policy"`
 	Setting config.Setting `json:"setting"`
 	Path    string         `json:"path"`
 	// Was is the authored string, where there was one.
-	Was *string         `json:"was,omitempty"`
+	Was *string `json:"was,omitempty"`
+	// Now is the value that berth wrote.
 	Now json.RawMessage `json:"now"`
 	// Nth counts the words in the string that equal Now and come before it.
 	Nth int `json:"nth,omitempty"`
@@ -51,20 +62,31 @@ type line struct {
 	Pins   []ChartPin          `json:"pins,omitempty"`
 	Renaming
 	Account string `json:"account,omitempty"`
-	// Sum is the line's checksum. A line without one is not checked.
+	// Sum is a checksum of Now. If it does not match, a search and replace has changed the line,
+	// and the new value is the author's. A line without a Sum is not checked.
 	Sum string `json:"sum,omitempty"`
 
+	// pattern and value are Path and Now in parsed form.
 	pattern fieldpath.Pattern
 	value   *yamledit.Node
-	// replaced says that somebody has changed the name or tag in Now.
-	replaced bool
+	// isRenamed says that a search and replace has changed the image's name or tag in Now, and
+	// has left berth's digest.
+	isRenamed bool
 }
 
-var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+// scratch is the memory that encode works in. It is reused, since a run may write many records.
+type scratch struct {
+	text bytes.Buffer
+	line line
+}
 
-func encode(h header, lines []*line) (string, error) {
-	b := buffers.Get().(*bytes.Buffer)
-	defer buffers.Put(b)
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+// encode returns the text of the annotation. authored is the resource without the changes.
+func encode(h header, changes []change, authored *fieldpath.Editor) (string, error) {
+	s := scratches.Get().(*scratch)
+	defer scratches.Put(s)
+	b := &s.text
 	b.Reset()
 	encoder := json.NewEncoder(b)
 	encoder.SetEscapeHTML(false)
@@ -75,32 +97,27 @@ func encode(h header, lines []*line) (string, error) {
 		b.WriteString(version + " ")
 		err = encoder.Encode(h)
 	}
-	for _, l := range lines {
-		err = errors.Join(err, encoder.Encode(l))
+	for _, c := range changes {
+		s.line = c.toLine(authored, s.line.Now[:0])
+		err = errors.Join(err, encoder.Encode(&s.line))
 	}
 	return b.String(), err
 }
 
+// anyVersion matches the version of any record format, such as v1 or v12.
 var anyVersion = regexp.MustCompile(`^v[0-9]+$`)
 
-func decode(text string) (h header, lines []line, err error) {
+// decode parses the text of the annotation, and fails if any line is damaged.
+func decode(text string) (header, []line, error) {
 	first, rest, _ := strings.Cut(text, "\n")
-	v, options, _ := strings.Cut(strings.TrimSpace(first), " ")
-	switch {
-	case v != version && anyVersion.MatchString(v):
-		return h, nil, fmt.Errorf("the record has format %s, and this berth reads %s: upgrade berth", v, version)
-	case v != version:
-		return h, nil, damaged(1, errors.New("it is not a format version"))
-	case options != "":
-		if err := unmarshal(options, &h); err != nil {
-			return h, nil, damaged(1, err)
-		}
-		if a := h.Annotations; a != nil && *a != "{}" && !isNull(*a) {
-			return h, nil, damaged(1, errors.New("annotations is neither {} nor a null"))
-		}
+	h, err := decodeHeader(first)
+	if err != nil {
+		return header{}, nil, err
 	}
+	// The capacity is limited because a damaged record may consist of nothing but line breaks.
+	const mostToReserve = 16
+	lines := make([]line, 0, min(strings.Count(rest, "\n"), mostToReserve))
 	number := 1
-	lines = make([]line, 0, min(strings.Count(rest, "\n"), 16))
 	for text := range strings.Lines(rest) {
 		number++
 		if strings.TrimSpace(text) == "" {
@@ -108,21 +125,45 @@ func decode(text string) (h header, lines []line, err error) {
 		}
 		lines = append(lines, line{})
 		if err := lines[len(lines)-1].read(text); err != nil {
-			return h, nil, damaged(number, err)
+			return header{}, nil, damaged(number, err)
 		}
 	}
 	if len(lines) == 0 {
-		return h, nil, damaged(2, errors.New("it is missing"))
+		const firstEditLine = 2 // Apply never writes a record without an edit.
+		return header{}, nil, damaged(firstEditLine, errors.New("it is missing"))
 	}
 	return h, lines, nil
 }
 
-const remedy = "restore it from version control, or remove the annotation to keep berth's edits as your own"
-
-func damaged(line int, cause error) error {
-	return fmt.Errorf("line %d of the record is damaged (%w): %s", line, cause, remedy)
+func decodeHeader(text string) (header, error) {
+	found, options, _ := strings.Cut(strings.TrimSpace(text), " ")
+	if found != version && anyVersion.MatchString(found) {
+		return header{}, problem.Errorf("the record has format %s, and this berth reads %s", found, version).Fix("upgrade berth")
+	}
+	if found != version {
+		return header{}, damaged(1, errors.New("it is not a format version"))
+	}
+	if options == "" {
+		return header{}, nil
+	}
+	var h header
+	if err := unmarshal(options, &h); err != nil {
+		return header{}, damaged(1, err)
+	}
+	if h.Annotations != nil && *h.Annotations != emptyMap && !isNull(*h.Annotations) {
+		return header{}, damaged(1, errors.New("annotations is neither {} nor a null"))
+	}
+	return h, nil
 }
 
+// restoreRecord is the remedy for a record that berth cannot use.
+const restoreRecord = "restore it from version control, or remove the annotation to keep berth's edits as your own"
+
+func damaged(line int, cause error) error {
+	return problem.Errorf("line %d of the record is damaged (%w)", line, cause).Fix(restoreRecord)
+}
+
+// unmarshal decodes one JSON object, and refuses unknown keys and any text after the object.
 func unmarshal[T any](text string, into *T) error {
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.DisallowUnknownFields()
@@ -135,31 +176,52 @@ func unmarshal[T any](text string, into *T) error {
 	return nil
 }
 
-func (l *line) read(text string) (err error) {
+// read decodes text into l. It checks all that Undo relies on, since anybody can edit an annotation.
+func (l *line) read(text string) error {
 	if err := unmarshal(text, l); err != nil {
 		return err
 	}
-	if l.pattern, err = fieldpath.Parse(l.Path); err != nil || !l.pattern.IsSingle() {
+	pattern, err := fieldpath.Parse(l.Path)
+	if err != nil || !pattern.IsSingle() {
 		return errors.New("its path is not one place")
 	}
-	if l.Setting.Shape() == 0 || l.Policy == "" || min(l.Nth, l.Created) < 0 || l.Setting == config.Images && l.Was == nil || l.Null != nil && !isNull(*l.Null) {
+	l.pattern = pattern
+	if !l.isComplete() {
 		return errors.New("it is not a complete edit")
 	}
-	if m := l.Mirror; m != nil && (m.Owner == "" || !isName(m.Was)) {
+	if l.Mirror != nil && (l.Mirror.Owner == "" || !isName(l.Mirror.Was)) {
 		return errors.New("its mirror is not a policy and a repository")
 	}
 	if !l.namesImages() {
 		return errors.New("its source or one of its layers is not an image")
 	}
-	if l.value = valueOf(l.Now); l.value == nil || !suits(l.value, l.Setting) {
+	l.value = valueOf(l.Now)
+	if l.value == nil || !suits(l.value, l.Setting) {
 		return errors.New("its new value does not suit its setting")
 	}
 	return nil
 }
 
+// isComplete reports whether the line has the keys that its setting needs, with possible values.
+func (l *line) isComplete() bool {
+	isKnownSetting := l.Setting.Shape() != 0
+	if !isKnownSetting || l.Policy == "" {
+		return false
+	}
+	if l.Nth < 0 || l.Created < 0 {
+		return false
+	}
+	if l.Setting == config.Images && l.Was == nil {
+		return false
+	}
+	return l.Null == nil || isNull(*l.Null)
+}
+
+// namesImages reports whether each layer has an owner and a valid image, and any Source is a repository.
 func (r Renaming) namesImages() bool {
 	for _, layer := range r.Under {
-		if _, err := imageref.Parse(layer.Image); err != nil || layer.Owner == "" {
+		_, err := imageref.Parse(layer.Image)
+		if err != nil || layer.Owner == "" {
 			return false
 		}
 	}
@@ -168,39 +230,54 @@ func (r Renaming) namesImages() bool {
 
 // suits reports whether a value is of a setting's type. A pull secret can be a map or a name.
 func suits(value *yamledit.Node, setting config.Setting) bool {
-	return setting == config.ImagePullSecrets || (setting.Shape() == config.ListEntry) != value.IsString()
+	if setting.Shape() == config.ListEntry {
+		return setting == config.ImagePullSecrets || !value.IsString()
+	}
+	return value.IsString()
 }
 
 // keyOrder is that of an entry's keys in the record. Any others come first, sorted.
 var keyOrder = []string{"key", "operator", "value", "effect", "tolerationSeconds"}
 
-// rawOf returns a value as JSON that does not depend on the order of its keys.
-// An entry may be a copy of the author's, whose keys kustomize sorts.
-func rawOf(n *yamledit.Node) json.RawMessage {
-	if n.Kind() != yamledit.Mapping {
-		return json.RawMessage(n.JSON())
+func compareKeys(a, b string) int {
+	return cmp.Or(slices.Index(keyOrder, a)-slices.Index(keyOrder, b), strings.Compare(a, b))
+}
+
+// withKeysInOrder returns a value whose JSON does not depend on the order that its keys had. The
+// order can differ between runs, since berth copies some of the author's list entries, and
+// kustomize sorts their keys.
+func withKeysInOrder(n *yamledit.Node) *yamledit.Node {
+	if hasKeysInOrder(n) {
+		return n
 	}
-	fields := make([]yamledit.Field, 0, n.Len())
+	var fields []yamledit.Field
 	for key, value := range n.Fields() {
 		fields = append(fields, yamledit.Field{Key: key, Value: value})
 	}
-	compare := func(a, b yamledit.Field) int {
-		return cmp.Or(slices.Index(keyOrder, a.Key)-slices.Index(keyOrder, b.Key), strings.Compare(a.Key, b.Key))
+	slices.SortStableFunc(fields, func(a, b yamledit.Field) int { return compareKeys(a.Key, b.Key) })
+	return yamledit.Map(fields...)
+}
+
+func hasKeysInOrder(n *yamledit.Node) bool {
+	previous := "" // It comes before every key.
+	for key := range n.Fields() {
+		if compareKeys(previous, key) > 0 {
+			return false
+		}
+		previous = key
 	}
-	if !slices.IsSortedFunc(fields, compare) {
-		slices.SortStableFunc(fields, compare)
-		n = yamledit.Map(fields...)
-	}
-	return json.RawMessage(n.JSON())
+	return true
 }
 
 // valueOf returns a JSON string or object as a node, and nil for anything else.
 func valueOf(raw json.RawMessage) *yamledit.Node {
-	var s string
-	if len(raw) > 0 && raw[0] == '"' && json.Unmarshal(raw, &s) == nil {
-		return yamledit.String(s)
+	if bytes.HasPrefix(raw, []byte(`"`)) {
+		var text string
+		if err := json.Unmarshal(raw, &text); err == nil {
+			return yamledit.String(text)
+		}
 	}
-	if len(raw) > 0 && raw[0] == '{' {
+	if bytes.HasPrefix(raw, []byte("{")) {
 		if stream, err := yamledit.Parse(raw); err == nil {
 			return stream.Docs()[0]
 		}
@@ -208,11 +285,13 @@ func valueOf(raw json.RawMessage) *yamledit.Node {
 	return nil
 }
 
+// isName reports whether s is a repository's name without a tag or digest.
 func isName(s string) bool {
 	ref, err := imageref.Parse(s)
 	return err == nil && ref.Name == s
 }
 
+// isNull reports whether YAML reads a spelling as null.
 func isNull(spelling string) bool {
 	return slices.Contains([]string{"", "~", "null", "Null", "NULL"}, spelling)
 }

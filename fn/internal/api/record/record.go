@@ -10,7 +10,7 @@ import (
 	"fmt"
 
 	"berth.fn/berth/fn/internal/api/config"
-	"berth.fn/berth/fn/internal/oci/imageref"
+	"berth.fn/berth/fn/internal/imageref"
 	"berth.fn/berth/fn/internal/yaml/fieldpath"
 	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
@@ -21,8 +21,8 @@ const Annotation = "berth.fn/applied"
 
 // Edit is one change to a resource as it was authored.
 type Edit struct {
-	// Owner is the name of the policy that made the edit. An edit without one is applied but
-	// left out of the record.
+	// Owner is the name of the policy that made the edit. It is empty if that policy has
+	// record: false. Apply then makes the edit, but leaves it out of the record.
 	Owner   string
 	Setting config.Setting
 	// At is the string that holds an image, the field of a pull policy or a node
@@ -31,10 +31,11 @@ type Edit struct {
 	// Value is the new image, the field's value or the list's entry.
 	Value *yamledit.Node
 
-	// Word is the authored image that Value replaces.
+	// Word is the authored image that Value replaces, with its offset in the string at At. The
+	// string can be longer than the image, as --image=nginx:1 is.
 	Word imageref.Word
-	// Authored is recorded instead of Word, if it is set. It is Word without a digest that
-	// was not the author's after all.
+	// Authored is recorded instead of Word, if it is set. It is app:2 for the Word app:2@sha256:a,
+	// if that digest has turned out to be a copy of berth's pin of another tag.
 	Authored string
 	// Pin says what was looked up to get the digest in Value, if anything was.
 	Pin Pin
@@ -47,20 +48,23 @@ type Edit struct {
 	// Mirror is set where another policy's pullFrom has renamed Value.
 	Mirror *Mirror
 	Renaming
-	// Account is the ServiceAccount that a pull secret comes from, if that was not among the items.
+	// Account names the ServiceAccount that a pull secret was copied from, if berth found the
+	// account elsewhere in the repository and not in its input.
 	Account string
-	// Pins are the digests in Value, if that is a post-renderer.
+	// Pins are the digests in Value, if Value is the post-renderer of a HelmRelease.
 	Pins []ChartPin
 }
 
-// Mirror is one policy's renaming of an image that another has edited.
+// Mirror says that one policy's pullFrom has renamed an image whose edit another policy owns.
+// If A pins nginx:1 and B has the cluster pull it from m.io, the edit stays A's, its Value is
+// m.io/library/nginx:1@sha256:…, and its Mirror is {Owner: B, Was: nginx}.
 type Mirror struct {
 	Owner string `json:"policy"`
-	// Was is the image's name as the other policy wrote it.
+	// Was is the image's name as the owner of the edit wrote it.
 	Was string `json:"was"`
 }
 
-// Renaming is what a later policy has to know of an image's edit, to start from its name and tag.
+// Renaming lets a later policy start from the name and tag that earlier policies gave an image.
 type Renaming struct {
 	// Source is the name before any pullFrom, where neither the pin nor the value shows it.
 	Source string `json:"source,omitempty"`
@@ -81,30 +85,43 @@ type Pin struct {
 	Platform string `json:"platform,omitempty"`
 }
 
+// IsSet reports whether there is an image to look up.
+func (p Pin) IsSet() bool { return p.Image != "" }
+
 // Record is a resource taken apart into what its author wrote and what berth did.
 type Record struct {
 	Authored *yamledit.Node
 	// Edits are those that are still in the resource. If somebody has since changed or removed
 	// a value that berth wrote, their version counts as authored.
 	Edits []Edit
-	// Missing are the others. Apply leaves them out.
+	// Missing are the recorded edits that are no longer in the resource. Apply leaves them out.
 	Missing []Missing
 	// Former holds the resource's names from before kustomize renamed it. kustomize strips
 	// them from its output, where selectors still have to match.
 	Former resource.Former
-	// Copies are those that differ from their anchors. Follow adds the ones outside strings.
+	// Copies are the written-out YAML aliases that differ from their anchors. Undo finds those
+	// in YAML that is embedded in a string, and Follow adds the rest.
 	Copies []Copy
 
-	// retired are the authored strings, such as images, that somebody has replaced since berth edited them.
-	retired []string
+	// superseded are the authored strings that somebody has replaced since berth edited them. It
+	// holds app:1 if berth pinned that image and the resource has app:2 in its place.
+	superseded []string
 }
+
+// HasValue reports whether the edit writes anything. While a run is planned, an edit without a
+// value can stand for a field that keeps its authored value.
+func (e Edit) HasValue() bool { return e.Value != nil }
+
+// isRecorded reports whether the edit gets a line in the record.
+func (e Edit) isRecorded() bool { return e.Owner != "" }
 
 // EntryID tells the entries of one list or map apart. It is a toleration in
 // kubectl's syntax, for example, or the key of a node label. Other edits have none.
 func (e Edit) EntryID() string {
-	switch d := e.Setting.Describe(); d.Shape {
+	setting := e.Setting.Describe()
+	switch setting.Shape {
 	case config.ListEntry:
-		return d.ID(e.Value)
+		return setting.ID(e.Value)
 	case config.MapEntry:
 		return e.At.Field()
 	}
@@ -113,7 +130,8 @@ func (e Edit) EntryID() string {
 
 // SameField reports whether two edits concern the same image, field or entry.
 func (e Edit) SameField(o Edit) bool {
-	return e.Setting == o.Setting && e.Word.Offset == o.Word.Offset && e.At.Equal(o.At) && e.EntryID() == o.EntryID()
+	isSamePlace := e.Setting == o.Setting && e.Word.Offset == o.Word.Offset && e.At.Equal(o.At)
+	return isSamePlace && e.EntryID() == o.EntryID()
 }
 
 // String says what the edit writes, such as "the node label pool=web".
@@ -133,6 +151,7 @@ func (e Edit) String() string {
 	return "the " + d.Noun + " " + value
 }
 
+// annotations returns the path of a resource's annotations, which need not exist.
 func annotations(root *yamledit.Node) *fieldpath.Path {
 	return fieldpath.Root(root).Key("metadata").Key("annotations")
 }

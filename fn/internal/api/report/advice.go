@@ -2,67 +2,75 @@ package report
 
 import (
 	"slices"
-	"strings"
 
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
-// Advisef appends a warning whose remedy is to add some YAML to the policy's spec.
-func (rs *Results) Advisef(reason Reason, at Place, advice, format string, args ...any) {
-	rs.Warnf(reason, at, format, args...)
-	last := &(*rs)[len(*rs)-1]
-	last.Message, last.Advice = last.Message+": "+advice, advice
+// Advisef appends a warning whose remedy is to add a map to the policy's spec. Advice that would
+// show a Secret is left out, since it would not work with the value hidden.
+func (rs *Results) Advisef(reason Reason, at Place, advice *yamledit.Node, format string, args ...any) *Result {
+	result := rs.Warnf(reason, at, format, args...)
+	if !holdsSecret(advice, at.Secrets()) {
+		result.Advice = advice
+	}
+	return result
 }
 
-// Advice returns the advice of all results as one block of YAML to paste under the policy's
-// spec, or "" if there is none. Nothing is repeated, and each kind has one entry.
-func (rs Results) Advice() string {
+// mergedAdvice returns the advice of all results as one map, or nil if there is none. Nothing is
+// repeated, and each kind has one entry.
+func (rs Results) mergedAdvice() *yamledit.Node {
 	var merged *yamledit.Node
-	seen := map[string]bool{"": true}
+	seen := map[string]bool{} // Most advice is repeated, and this spares the search for it.
 	for _, r := range rs {
-		if seen[r.Advice] {
+		if r.Advice == nil {
 			continue
 		}
-		seen[r.Advice] = true
-		if stream, err := yamledit.Parse(r.Advice); err == nil {
-			merged = join(merged, stream.Docs()[0])
+		id := r.Advice.JSON()
+		if !seen[id] {
+			seen[id] = true
+			merged = mergeMaps(merged, r.Advice)
 		}
 	}
-	if merged == nil {
-		return ""
-	}
-	var block strings.Builder
-	for line := range strings.Lines(string(yamledit.Encode(merged))) {
-		block.WriteString("  " + line)
-	}
-	return block.String()
+	return merged
 }
 
-// join returns the map a with the entries of b's lists added to its own.
-func join(a, b *yamledit.Node) *yamledit.Node {
+// mergeMaps returns the map a with the fields of b. Lists that both have add up.
+func mergeMaps(a, b *yamledit.Node) *yamledit.Node {
 	for key, value := range b.Fields() {
-		if value.Kind() == yamledit.Sequence {
-			value = yamledit.List(joinLists(key, a.Get(key).Items(), value.Items())...)
+		if key == "kinds" {
+			value = mergeKinds(a.Get(key), value)
+		} else if value.Kind() == yamledit.Sequence {
+			value = mergeLists(a.Get(key), value)
 		}
 		a = a.With(key, value)
 	}
 	return a
 }
 
-func joinLists(key string, entries, more []*yamledit.Node) []*yamledit.Node {
-	entries = slices.Clone(entries)
-	for _, entry := range more {
-		same := func(other *yamledit.Node) bool {
-			if key == "kinds" {
-				return yamledit.Equal(entry.Get("group"), other.Get("group")) && yamledit.Equal(entry.Get("kind"), other.Get("kind"))
-			}
-			return yamledit.Equal(entry, other)
-		}
-		if i := slices.IndexFunc(entries, same); i < 0 {
+// mergeLists returns the list a with those entries of b that it lacks.
+func mergeLists(a, b *yamledit.Node) *yamledit.Node {
+	entries := a.Items()
+	for _, entry := range b.Items() {
+		isSame := func(other *yamledit.Node) bool { return yamledit.Equal(entry, other) }
+		if !slices.ContainsFunc(entries, isSame) {
 			entries = append(entries, entry)
-		} else if key == "kinds" {
-			entries[i] = join(entries[i], entry)
 		}
 	}
-	return entries
+	return yamledit.List(entries...)
+}
+
+// mergeKinds is mergeLists for the policy's kinds, where the entries for one kind become one.
+func mergeKinds(a, b *yamledit.Node) *yamledit.Node {
+	entries := slices.Clone(a.Items())
+	for _, entry := range b.Items() {
+		i := slices.IndexFunc(entries, func(other *yamledit.Node) bool {
+			return yamledit.Equal(entry.Get("group"), other.Get("group")) && yamledit.Equal(entry.Get("kind"), other.Get("kind"))
+		})
+		if i < 0 {
+			entries = append(entries, entry)
+		} else {
+			entries[i] = mergeMaps(entries[i], entry)
+		}
+	}
+	return yamledit.List(entries...)
 }

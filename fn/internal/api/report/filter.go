@@ -1,13 +1,20 @@
 package report
 
 import (
-	"fmt"
 	"slices"
 	"strings"
+
+	sdk "github.com/kptdev/krm-functions-sdk/go/fn"
 )
 
 func (rs Results) filter(keep func(Result) bool) Results {
-	return slices.DeleteFunc(slices.Clone(rs), func(r Result) bool { return !keep(r) })
+	var kept Results
+	for _, r := range rs {
+		if keep(r) {
+			kept = append(kept, r)
+		}
+	}
+	return kept
 }
 
 // Errors returns the errors alone.
@@ -21,60 +28,68 @@ func (r Result) IsUnseen() bool {
 	if r.Resource == nil || r.Resource.IsLocal() {
 		return false
 	}
-	// That a resource is encrypted hides nothing: its images have results of their own.
-	return r.Reason == Uncovered || r.Reason == ImplicitImage || r.Reason == Skipped && (r.Field != "" || !r.Resource.Encrypted)
+	if r.Reason == Skipped {
+		// That a whole resource is encrypted hides nothing: its images have results of their own.
+		return r.Field != "" || !r.Resource.Encrypted
+	}
+	return r.Reason == Uncovered || r.Reason == ImplicitImage
 }
 
 // Unseen returns the results for which IsUnseen holds.
 func (rs Results) Unseen() Results { return rs.filter(Result.IsUnseen) }
 
-// Distinct returns the results without those that would print the same line again.
-func (rs Results) Distinct() Results {
-	seen := map[string]bool{}
-	return rs.filter(func(r Result) bool {
-		line := r.String()
-		defer func() { seen[line] = true }()
-		return !seen[line]
+// Concern reports whether any result is about a field or what lies below it.
+func (rs Results) Concern(field string) bool {
+	return slices.ContainsFunc(rs, func(r Result) bool {
+		below, ok := strings.CutPrefix(r.Field, field)
+		endsAtStep := below == "" || below[0] == '.' || below[0] == '['
+		return ok && endsAtStep
 	})
 }
 
-// Condensed returns the results with each repeated warning or note once, at its first
-// place and with its count. Uncovered ones lose their advice, which is better given at once.
-func (rs Results) Condensed() Results {
-	type kind struct {
-		reason  Reason
-		message string
-	}
-	var condensed Results
-	first, units := map[kind]int{}, map[int][]string{}
-	for _, r := range rs {
-		if r.Advice != "" {
-			r.Message = strings.TrimSuffix(r.Message, ": "+r.Advice) + " what stands below"
-		}
-		i, repeated := first[kind{r.Reason, r.Message}]
-		if r.Severity == Error || !repeated || condensed[i].Severity != r.Severity {
-			i, condensed = len(condensed), append(condensed, r)
-			first[kind{r.Reason, r.Message}] = i
-		}
-		units[i] = append(units[i], r.Unit)
-	}
-	for i, all := range units {
-		if len(all) > 1 {
-			condensed[i].Message += fmt.Sprintf(" (%d times%s)", len(all), elsewhere(all))
-		}
-	}
-	return condensed
+// A statement is what a result says, whatever its place.
+type statement struct {
+	severity      sdk.Severity
+	reason        Reason
+	cause, remedy string
+	hasAdvice     bool
 }
 
-// elsewhere names the units after the first, if they are few.
-func elsewhere(units []string) string {
-	const few = 3
-	switch others := slices.Compact(slices.Clone(units))[1:]; {
-	case len(others) == 0:
-		return ""
-	case len(others) <= few:
-		return ", also in " + strings.Join(others, ", ")
-	default:
-		return fmt.Sprintf(", in %d units; --results lists each", len(others)+1)
+func (r Result) statement() statement {
+	return statement{severity: r.Severity, reason: r.Reason, cause: r.Cause, remedy: r.Remedy, hasAdvice: r.Advice != nil}
+}
+
+// An identity is the same for results that say the same about the same place. Two builds that
+// read one file have their own copies of its resources, so a resource counts by its name.
+type identity struct {
+	statement
+	advice                string
+	unit, file            string
+	kind, namespace, name string
+	field                 string
+}
+
+func (r Result) identity() identity {
+	id := identity{statement: r.statement(), advice: r.Advice.JSON(), unit: r.outerUnit(), field: r.Field}
+	if r.Resource != nil {
+		id.file = r.Resource.File
+		id.kind = r.Resource.Kind
+		id.namespace = r.Resource.Namespace
+		id.name = r.Resource.Name
 	}
+	return id
+}
+
+// Distinct returns the results without those that say the same about the same place again.
+func (rs Results) Distinct() Results {
+	var distinct Results
+	seen := map[identity]bool{}
+	for _, r := range rs {
+		id := r.identity()
+		if !seen[id] {
+			seen[id] = true
+			distinct = append(distinct, r)
+		}
+	}
+	return distinct
 }

@@ -16,23 +16,29 @@ const reasonTag = "reason"
 func (rs Results) SDK() sdk.Results {
 	out := make(sdk.Results, len(rs))
 	for i, r := range rs {
-		out[i] = &sdk.Result{Message: r.Message, Severity: r.Severity, Tags: map[string]string{reasonTag: string(r.Reason)}}
-		if r.Unit != "" {
-			out[i].Tags["unit"] = r.Unit
-		}
-		if r.Field != "" {
-			out[i].Field = &sdk.Field{Path: r.Field}
-		}
-		res := r.Resource
-		if res == nil {
-			continue
-		}
-		if res.Kind != "" {
-			out[i].ResourceRef = &sdk.ResourceRef{APIVersion: res.APIVersion, Kind: res.Kind, Name: res.Name, Namespace: res.Namespace}
-		}
-		if res.File != "" {
-			out[i].File = &sdk.File{Path: res.File, Index: res.Index}
-		}
+		out[i] = r.sdk()
+	}
+	return out
+}
+
+func (r Result) sdk() *sdk.Result {
+	at := r.Shown()
+	out := &sdk.Result{Message: r.Message(), Severity: r.Severity, Tags: map[string]string{reasonTag: string(r.Reason)}}
+	if at.Unit != "" {
+		out.Tags["unit"] = at.Unit
+	}
+	if at.Field != "" {
+		out.Field = &sdk.Field{Path: at.Field}
+	}
+	res := at.Resource
+	if res == nil {
+		return out
+	}
+	if res.Kind != "" {
+		out.ResourceRef = &sdk.ResourceRef{APIVersion: res.APIVersion, Kind: res.Kind, Name: res.Name, Namespace: res.Namespace}
+	}
+	if res.File != "" {
+		out.File = &sdk.File{Path: res.File, Index: res.Index}
 	}
 	return out
 }
@@ -48,9 +54,13 @@ func (rs Results) Into(field *yamledit.Node) (*yamledit.Node, error) {
 	if err != nil {
 		return nil, fmt.Errorf("encoding the results: %w", err)
 	}
-	items := slices.DeleteFunc(slices.Clone(field.Items()), func(n *yamledit.Node) bool {
-		return slices.Contains(Reasons, Reason(n.Get("tags").Get(reasonTag).Text()))
-	})
+	var items []*yamledit.Node
+	for _, earlier := range field.Items() {
+		reason := Reason(earlier.Get("tags").Get(reasonTag).Text())
+		if !slices.Contains(Reasons, reason) {
+			items = append(items, earlier)
+		}
+	}
 	items = append(items, stream.Docs()[0].Items()...)
 	if field.Kind() != yamledit.Sequence {
 		return yamledit.List(items...), nil

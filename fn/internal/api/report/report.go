@@ -1,16 +1,14 @@
-// Package report holds what berth has to say about a run, and writes it for
-// people and for KRM hosts.
+// Package report holds what berth has to say about a run. A result is data, with its place, its
+// cause and its remedy, until text.go prints it for people or krm.go hands it to a KRM host.
 package report
 
 import (
-	"fmt"
 	"slices"
-	"strings"
-	"unicode"
 
 	sdk "github.com/kptdev/krm-functions-sdk/go/fn"
 
-	"berth.fn/berth/fn/internal/yaml/resource"
+	"berth.fn/berth/fn/internal/problem"
+	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
 // The severities.
@@ -20,64 +18,71 @@ const (
 	Info    = sdk.Info
 )
 
-// Place is what a result is about. Every field is optional.
-type Place struct {
-	// Unit is the folder of the unit, where a command works on several.
-	Unit     string
-	Resource *resource.Resource
-	Field    string
-
-	// Embedded, Container and Part are not shown. They let the policy's ignore
-	// list select a result as a component selects a container.
-	Embedded        *resource.Resource
-	Container, Part string
-}
-
-// InFile returns the place of a file or a folder as a whole.
-func InFile(path string) Place {
-	return Place{Resource: &resource.Resource{Origin: resource.Origin{File: path}}}
-}
-
 // Result is one finding.
 type Result struct {
 	Place
 	Severity sdk.Severity
 	Reason   Reason
-	// Message gives the cause, then the remedy.
-	Message string
-	// Advice is YAML on one line that would remedy the finding if it were added to the
-	// policy's spec. Where there is some, Message ends with it.
-	Advice string
+	// Cause says what is wrong, and Remedy what to do about it. Set them with [Results.Addf],
+	// [Result.Fix] and [Result.Prefix], which keep the values of Secrets out of them.
+	Cause, Remedy string
+	// Advice is a map that would remedy the finding if it were added to the policy's spec, or nil.
+	Advice *yamledit.Node
 	// Incomplete says that an image is left unpinned, although the policy would pin it.
 	Incomplete bool
 	// Harmful says that the edit which is left out is known to do harm, so that taking a stored
 	// one back is a repair.
 	Harmful bool
-	// HasSecretName says that Container or Part comes from a Secret, so that a list must leave both out.
-	HasSecretName bool
+
+	// standsFor is set by [Results.Condensed]. It lists the unit or the file of each result that this one stands for.
+	standsFor *[]string
 }
 
 // Results is a list of findings, in the order of the resources.
 type Results []Result
 
-// Addf appends a result.
-func (rs *Results) Addf(severity sdk.Severity, reason Reason, at Place, format string, args ...any) {
-	*rs = append(*rs, Result{Place: at, Severity: severity, Reason: reason, Message: fmt.Sprintf(format, args...)})
+// Addf appends a result, and returns it so that the caller can go on with [Result.Fix]. The
+// format gives the cause. An argument that is a *problem.Error brings its own remedy.
+//
+// The format must hold nothing but berth's own words. If the place's resource is marked with the
+// values of Secrets, then those are hidden in the arguments.
+func (rs *Results) Addf(severity sdk.Severity, reason Reason, at Place, format string, args ...any) *Result {
+	p := at.withoutSecrets(problem.Errorf(format, args...))
+	// A resource has been parsed already. So a line in an error about it is one of some other
+	// text, such as a string in it, and not one of its file.
+	isParsed := at.Resource != nil && at.Resource.Node != nil
+	if at.Line == 0 && !isParsed {
+		at.Line = p.Line
+	}
+	*rs = append(*rs, Result{Place: at, Severity: severity, Reason: reason, Cause: p.Cause, Remedy: p.Remedy})
+	return &(*rs)[len(*rs)-1]
 }
 
 // Errorf appends an error.
-func (rs *Results) Errorf(reason Reason, at Place, format string, args ...any) {
-	rs.Addf(Error, reason, at, format, args...)
+func (rs *Results) Errorf(reason Reason, at Place, format string, args ...any) *Result {
+	return rs.Addf(Error, reason, at, format, args...)
 }
 
 // Warnf appends a warning.
-func (rs *Results) Warnf(reason Reason, at Place, format string, args ...any) {
-	rs.Addf(Warning, reason, at, format, args...)
+func (rs *Results) Warnf(reason Reason, at Place, format string, args ...any) *Result {
+	return rs.Addf(Warning, reason, at, format, args...)
 }
 
 // Infof appends a note.
-func (rs *Results) Infof(reason Reason, at Place, format string, args ...any) {
-	rs.Addf(Info, reason, at, format, args...)
+func (rs *Results) Infof(reason Reason, at Place, format string, args ...any) *Result {
+	return rs.Addf(Info, reason, at, format, args...)
+}
+
+// Fix sets the remedy.
+func (r *Result) Fix(format string, args ...any) *Result {
+	r.Remedy = r.withoutSecrets(new(problem.Error).Fix(format, args...)).Remedy
+	return r
+}
+
+// Prefix puts some words before the cause, such as where in a chart it lies.
+func (r *Result) Prefix(format string, args ...any) *Result {
+	r.Cause = r.withoutSecrets(problem.Errorf(format, args...)).Cause + r.Cause
+	return r
 }
 
 // Failed reports whether there is an error among the results.
@@ -97,77 +102,12 @@ func (rs Results) AsErrors() Results {
 }
 
 // Count returns the number of results that have a reason.
-func (rs Results) Count(reason Reason) (n int) {
+func (rs Results) Count(reason Reason) int {
+	count := 0
 	for _, r := range rs {
 		if r.Reason == reason {
-			n++
+			count++
 		}
 	}
-	return n
-}
-
-// String returns the result as a line for a terminal or a log.
-func (r Result) String() string {
-	parts := []string{fmt.Sprintf("%s %s", r.Severity, r.Reason)}
-	if res := r.Resource; r.Unit != "" && (res == nil || !strings.HasPrefix(res.File+"/", r.Unit+"/")) {
-		parts = append(parts, r.Unit)
-	}
-	if res := r.Resource; res != nil {
-		if res.File != "" {
-			parts = append(parts, res.File)
-		}
-		if res.Kind != "" {
-			parts = append(parts, res.String())
-		}
-	}
-	if r.Field != "" {
-		parts = append(parts, r.Field)
-	}
-	return Printable(strings.Join(append(parts, r.Message), ": "))
-}
-
-// Printable escapes the characters with which text from a manifest could break
-// a line or steer a terminal.
-func Printable(s string) string {
-	var b strings.Builder
-	for _, r := range s {
-		if unicode.IsPrint(r) {
-			b.WriteRune(r)
-		} else {
-			b.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
-		}
-	}
-	return b.String()
-}
-
-// Count returns "1 image" or "2 images".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
-// Concern reports whether any result is about a field or what lies below it.
-func (rs Results) Concern(field string) bool {
-	return slices.ContainsFunc(rs, func(r Result) bool {
-		below, ok := strings.CutPrefix(r.Field, field)
-		return ok && (below == "" || below[0] == '.' || below[0] == '[')
-	})
-}
-
-// Lines returns the errors, the warnings and the notes of the given reasons,
-// for a terminal or a log.
-func (rs Results) Lines(notes ...Reason) []string {
-	var lines []string
-	for _, r := range rs {
-		switch {
-		case r.Severity == Info && !slices.Contains(notes, r.Reason):
-		case r.Reason == Summary:
-			lines = append(lines, Printable(r.Message))
-		default:
-			lines = append(lines, r.String())
-		}
-	}
-	return lines
+	return count
 }

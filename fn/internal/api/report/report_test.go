@@ -18,7 +18,8 @@ func TestLines(t *testing.T) {
 	if results.Failed() {
 		t.Error("a warning is a failure")
 	}
-	if results.Errorf(NotFound, Place{}, "gone"); !results.Failed() {
+	results.Errorf(NotFound, Place{}, "gone")
+	if !results.Failed() {
 		t.Error("an error is no failure")
 	}
 	want := []string{`warning Uncovered: a.yaml: Pod/n/a: spec.x: café\n\x1b[2J`, "1 image, 0 edits", "error NotFound: gone"}
@@ -49,5 +50,53 @@ func TestIntoReplacesOnlyBerthsResults(t *testing.T) {
 		`"field":{"path":"spec"},"file":{"path":"a.yaml","index":1},"tags":{"reason":"NotFound"}}]`
 	if err != nil || got.JSON() != want {
 		t.Errorf("got %s, %v, want %s", got.JSON(), err, want)
+	}
+}
+
+func parse(t *testing.T, text string) *yamledit.Node {
+	t.Helper()
+	stream, err := yamledit.Parse(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return stream.Docs()[0]
+}
+
+func TestDistinctComparesData(t *testing.T) {
+	at := func(unit string) Place {
+		return Place{Unit: unit, Resource: &resource.Resource{Origin: resource.Origin{File: "apps/web/a.yaml"}, Kind: "Pod", Name: "a"}}
+	}
+	var results Results
+	results.Warnf(Conflict, at("apps"), "cause").Fix("remedy")
+	results.Warnf(Conflict, at("apps/web"), "cause").Fix("remedy") // The file tells both units.
+	results.Warnf(Conflict, at("prod"), "cause").Fix("remedy")
+	results.Warnf(Conflict, at("apps"), "cause").Fix("another remedy")
+	want := []string{
+		"warning Conflict: apps/web/a.yaml: Pod/a: cause: remedy",
+		"warning Conflict: prod: apps/web/a.yaml: Pod/a: cause: remedy",
+		"warning Conflict: apps/web/a.yaml: Pod/a: cause: another remedy",
+	}
+	if diff := cmp.Diff(want, results.Distinct().Lines()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestCondensedKeepsTheCauseAndTheRemedy(t *testing.T) {
+	var results Results
+	for _, unit := range []string{"a", "b"} {
+		advice := parse(t, "embedded: [{env: "+unit+"_IMAGE, select: {name: '1'}}]")
+		results.Advisef(Uncovered, Place{Unit: unit}, advice, "cause").Fix("add")
+		results.Errorf(NotFound, Place{Unit: unit}, "gone")
+	}
+	if got, want := results[0].Message(), `cause: add: embedded: [{env: a_IMAGE, select: {name: "1"}}]`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	condensed := results.Condensed()
+	want := []string{"warning Uncovered: a: cause: add what stands below (2 times, also in b)", "error NotFound: a: gone", "error NotFound: b: gone"}
+	if diff := cmp.Diff(want, condensed.Lines()); diff != "" {
+		t.Error(diff)
+	}
+	if first := condensed[0]; first.Cause != "cause" || first.Remedy != "add" {
+		t.Errorf("the cause is %q and the remedy %q", first.Cause, first.Remedy)
 	}
 }

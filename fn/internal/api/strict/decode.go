@@ -10,20 +10,15 @@ import (
 	"encoding"
 	"fmt"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
-// Fail reports a mistake in a field, which is "" for the value at hand.
-type Fail func(field, format string, args ...any)
-
-// validator is a struct with rules of its own. It is called once its fields
-// are decoded, even if some of them could not be.
-type validator interface{ Validate(Fail) }
+// A validator is a struct with rules of its own. Validate is called once its fields are decoded,
+// even if some of them could not be. It names fields from the struct on, and the struct itself "".
+type validator interface{ Validate(*Mistakes) }
 
 // Scalar is a string that may be written as an unquoted number or boolean.
 type Scalar string
@@ -41,170 +36,187 @@ type Metadata struct {
 	Annotations map[string]Scalar `json:"annotations"`
 }
 
-// Decode fills *into from n. A field that is null counts as absent.
-func Decode[T any](n *yamledit.Node, into *T, fail Fail) {
-	d := decoder{report: fail, failed: map[string]bool{}}
+// Decode fills *into from n, and returns all that is wrong. A field that is null counts as absent.
+func Decode[T any](n *yamledit.Node, into *T) Mistakes {
+	d := decoder{unreadable: map[string]bool{}}
 	d.decode(n, reflect.ValueOf(into).Elem(), "")
-}
-
-// Join appends a field to a path. Either may be empty.
-func Join(path, field string) string {
-	if path == "" || field == "" {
-		return path + field
-	}
-	return path + "." + field
+	return d.mistakes
 }
 
 type decoder struct {
-	report Fail
-	// failed holds the paths that could not be read, and their ancestors.
-	failed map[string]bool
+	mistakes Mistakes
+	// unreadable holds the paths that could not be read, and their ancestors.
+	unreadable map[string]bool
 }
 
-func (d *decoder) fail(path, format string, args ...any) {
-	d.report(path, format, args...)
-	for ; path != ""; path = path[:max(strings.LastIndexAny(path, ".["), 0)] {
-		d.failed[path] = true
+// fail notes that the value at a path cannot be read.
+func (d *decoder) fail(path, format string, args ...any) *Mistake {
+	for ancestor := path; ancestor != ""; ancestor = parentOf(ancestor) {
+		d.unreadable[ancestor] = true
 	}
+	return d.mistakes.Addf(path, format, args...)
 }
 
-func (d *decoder) decode(n *yamledit.Node, v reflect.Value, path string) {
-	if d.hasLookalike(n.Text(), path) {
+// parentOf returns spec.images for spec.images[0], spec for that, and then "".
+func parentOf(path string) string {
+	lastStep := max(strings.LastIndexAny(path, ".["), 0)
+	return path[:lastStep]
+}
+
+func (d *decoder) decode(n *yamledit.Node, into reflect.Value, path string) {
+	if !d.expectNoLookalike(n.Text(), path) {
 		return
 	}
-	if u, ok := v.Addr().Interface().(encoding.TextUnmarshaler); ok {
-		// Report an invalid value first, since putting it in quotes would not help.
-		if err := u.UnmarshalText([]byte(n.Text())); err != nil && n.Kind() == yamledit.Scalar {
-			d.fail(path, "%v", err)
-		} else {
-			d.expectString(n, path)
-		}
+	if text, ok := into.Addr().Interface().(encoding.TextUnmarshaler); ok {
+		d.decodeText(n, text, path)
 		return
 	}
-	switch v.Kind() {
+	switch into.Kind() {
 	case reflect.Pointer:
-		v.Set(reflect.New(v.Type().Elem()))
-		// Validate must see an unreadable *bool as unset, or it would complain about "false".
-		if d.decode(n, v.Elem(), path); d.failed[path] && v.Elem().Kind() == reflect.Bool {
-			v.SetZero()
-		}
+		d.decodePointer(n, into, path)
 	case reflect.Struct:
-		if d.expect(n, yamledit.Mapping, path) {
-			d.decodeStruct(n, v, path)
-		}
+		d.decodeStruct(n, into, path)
 	case reflect.Map:
-		if d.expect(n, yamledit.Mapping, path) {
-			v.Set(reflect.MakeMap(v.Type()))
-			d.eachField(n, path, func(key string, value *yamledit.Node) {
-				element := reflect.New(v.Type().Elem()).Elem()
-				d.decode(value, element, Join(path, key))
-				v.SetMapIndex(reflect.ValueOf(key), element)
-			})
-		}
+		d.decodeMap(n, into, path)
 	case reflect.Slice:
-		if d.expect(n, yamledit.Sequence, path) {
-			v.Set(reflect.MakeSlice(v.Type(), n.Len(), n.Len()))
-			for i, item := range n.Items() {
-				d.decode(item, v.Index(i), fmt.Sprintf("%s[%d]", path, i))
-			}
-		}
+		d.decodeSlice(n, into, path)
 	default:
-		d.decodeScalar(n, v, path)
+		d.decodeScalar(n, into, path)
 	}
 }
 
-func (d *decoder) decodeScalar(n *yamledit.Node, v reflect.Value, path string) {
+func (d *decoder) decodeText(n *yamledit.Node, into encoding.TextUnmarshaler, path string) {
+	// An invalid value is reported first, since putting it in quotes would not help.
+	err := into.UnmarshalText([]byte(n.Text()))
+	if err != nil && n.Kind() == yamledit.Scalar {
+		d.fail(path, "%v", err)
+		return
+	}
+	d.expectString(n, path)
+}
+
+func (d *decoder) decodePointer(n *yamledit.Node, into reflect.Value, path string) {
+	into.Set(reflect.New(into.Type().Elem()))
+	d.decode(n, into.Elem(), path)
+	// Validate must see an unreadable *bool as unset, or it would complain about "false".
+	if d.unreadable[path] && into.Elem().Kind() == reflect.Bool {
+		into.SetZero()
+	}
+}
+
+func (d *decoder) decodeMap(n *yamledit.Node, into reflect.Value, path string) {
+	if !d.expect(n, yamledit.Mapping, path) {
+		return
+	}
+	into.Set(reflect.MakeMap(into.Type()))
+	d.eachField(n, path, func(key string, value *yamledit.Node) {
+		element := reflect.New(into.Type().Elem()).Elem()
+		d.decode(value, element, Join(path, key))
+		into.SetMapIndex(reflect.ValueOf(key), element)
+	})
+}
+
+func (d *decoder) decodeSlice(n *yamledit.Node, into reflect.Value, path string) {
+	if !d.expect(n, yamledit.Sequence, path) {
+		return
+	}
+	into.Set(reflect.MakeSlice(into.Type(), n.Len(), n.Len()))
+	for i, item := range n.Items() {
+		d.decode(item, into.Index(i), fmt.Sprintf("%s[%d]", path, i))
+	}
+}
+
+func (d *decoder) decodeScalar(n *yamledit.Node, into reflect.Value, path string) {
 	text := n.Text()
-	switch v.Kind() {
-	case reflect.Bool:
-		truth := strings.EqualFold(text, "true")
-		if n.IsString() || !truth && !strings.EqualFold(text, "false") {
+	switch {
+	case into.Kind() == reflect.Bool:
+		isTrue := strings.EqualFold(text, "true")
+		isTruthValue := isTrue || strings.EqualFold(text, "false")
+		if n.IsString() || !isTruthValue {
 			d.fail(path, "must be true or false, without quotes")
 		}
-		v.SetBool(truth)
-	case reflect.Int64:
+		into.SetBool(isTrue)
+	case into.Kind() == reflect.Int64:
 		number, err := strconv.ParseInt(text, 0, 64)
 		if n.IsString() || err != nil {
 			d.fail(path, "must be a whole number, without quotes")
 		}
-		v.SetInt(number)
+		into.SetInt(number)
+	case into.Type() == reflect.TypeFor[Scalar]():
+		d.expect(n, yamledit.Scalar, path)
+		into.SetString(text)
 	default:
-		if v.Type() == reflect.TypeFor[Scalar]() {
-			d.expect(n, yamledit.Scalar, path)
-		} else {
-			d.expectString(n, path)
-		}
-		v.SetString(text)
+		d.expectString(n, path)
+		into.SetString(text)
 	}
 }
 
-func (d *decoder) decodeStruct(n *yamledit.Node, v reflect.Value, path string) {
-	fields := fieldsOf(v.Type())
+func (d *decoder) decodeStruct(n *yamledit.Node, into reflect.Value, path string) {
+	if !d.expect(n, yamledit.Mapping, path) {
+		return
+	}
+	known := fieldsOf(into.Type())
 	var meant []string // the fields that misspelt keys probably stand for
 	d.eachField(n, path, func(key string, value *yamledit.Node) {
-		i := slices.IndexFunc(fields, func(f field) bool { return f.name == key })
-		if i < 0 {
-			names := make([]string, len(fields))
-			for j, f := range fields {
-				names[j] = f.name
-			}
-			meant = append(meant, nearest(key, names))
-			d.fail(Join(path, key), "unknown field %q: %s", key, Suggest(key, names))
-			return
+		f := known.named(key)
+		if f == nil {
+			meant = append(meant, nearest(key, known.names()))
+			d.fail(Join(path, key), "unknown field %q", key).Fix("%s", Suggest(key, known.names()))
+		} else if value.Kind() != yamledit.Null {
+			d.decodeField(value, f, into.FieldByIndex(f.index), Join(path, key))
 		}
-		if value.Kind() == yamledit.Null {
-			return
-		}
-		f := fields[i]
-		if f.enum != nil && value.Kind() == yamledit.Scalar && !slices.Contains(f.enum, value.Text()) && yamledit.Lookalike(value.Text()) == "" {
-			d.fail(Join(path, key), "%q is not allowed here: %s", value.Text(), Suggest(value.Text(), f.enum))
-			return
-		}
-		d.decode(value, v.FieldByIndex(f.index), Join(path, key))
 	})
 	for _, name := range meant {
-		d.failed[Join(path, name)] = true
+		d.unreadable[Join(path, name)] = true
 	}
-	// A field that could not be read needs no second complaint.
-	fail := func(field, format string, args ...any) {
-		if at := Join(path, field); !d.failed[at] {
-			d.report(at, format, args...)
+	d.validate(into, path)
+}
+
+func (d *decoder) decodeField(n *yamledit.Node, f *field, into reflect.Value, path string) {
+	text := n.Text()
+	// For a lookalike, decode has a better message than a list of the choices.
+	if n.Kind() == yamledit.Scalar && !f.allows(text) && yamledit.Lookalike(text) == nil {
+		d.fail(path, "%q is not allowed here", text).Fix("%s", Suggest(text, f.enum))
+		return
+	}
+	d.decode(n, into, path)
+}
+
+// validate checks a struct's required fields, and then its own rules.
+func (d *decoder) validate(decoded reflect.Value, path string) {
+	var found Mistakes
+	for _, f := range fieldsOf(decoded.Type()) {
+		if f.required && decoded.FieldByIndex(f.index).IsZero() {
+			found.Addf(f.name, "is required").Fix("add it")
 		}
 	}
-	for _, f := range fields {
-		if f.required && v.FieldByIndex(f.index).IsZero() {
-			fail(f.name, "is required: add it")
-		}
+	if rules, ok := decoded.Addr().Interface().(validator); ok {
+		rules.Validate(&found)
 	}
-	if rules, ok := v.Addr().Interface().(validator); ok {
-		rules.Validate(fail)
+	for _, mistake := range found {
+		mistake.Field = Join(path, mistake.Field)
+		if !d.unreadable[mistake.Field] { // One that could not be read needs no second complaint.
+			d.mistakes = append(d.mistakes, mistake)
+		}
 	}
 }
 
-func (d *decoder) eachField(n *yamledit.Node, path string, visit func(string, *yamledit.Node)) {
+// eachField visits the fields of a map, but for those whose key is repeated or is a lookalike.
+func (d *decoder) eachField(n *yamledit.Node, path string, visit func(key string, value *yamledit.Node)) {
 	seen := map[string]bool{}
 	for key, value := range n.Fields() {
 		if seen[key] {
-			d.fail(Join(path, key), "the key %q is repeated: keep one", key)
+			d.fail(Join(path, key), "the key %q is repeated", key).Fix("keep one")
 			continue
 		}
 		seen[key] = true
-		if !d.hasLookalike(key, Join(path, key)) {
+		if d.expectNoLookalike(key, Join(path, key)) {
 			visit(key, value)
 		}
 	}
 }
 
-// hasLookalike fails for text such as “web” in typographic quotes, which would
-// otherwise be taken as it is and match nothing. Annotations may hold any text.
-func (d *decoder) hasLookalike(text, path string) bool {
-	cause := yamledit.Lookalike(text)
-	if cause == "" || strings.HasPrefix(path, "metadata.annotations.") {
-		return false
-	}
-	d.fail(path, "%s", cause)
-	return true
-}
+// The methods below note a mistake unless they get what they expect, and report whether they did.
 
 func (d *decoder) expect(n *yamledit.Node, kind yamledit.Kind, path string) bool {
 	if n.Kind() != kind {
@@ -213,40 +225,21 @@ func (d *decoder) expect(n *yamledit.Node, kind yamledit.Kind, path string) bool
 	return n.Kind() == kind
 }
 
+// expectNoLookalike refuses text such as “web” in typographic quotes, which would
+// otherwise be taken as it is and match nothing. Annotations may hold any text.
+func (d *decoder) expectNoLookalike(text, path string) bool {
+	cause := yamledit.Lookalike(text)
+	if cause == nil || strings.HasPrefix(path, "metadata.annotations.") {
+		return true
+	}
+	d.fail(path, "%v", cause)
+	return false
+}
+
 // expectString refuses an unquoted number, because by the time kustomize hands it
 // over, 1.20 has become 1.2.
 func (d *decoder) expectString(n *yamledit.Node, path string) {
 	if d.expect(n, yamledit.Scalar, path) && !n.IsString() {
-		d.fail(path, "must be a string: put the value in quotes")
+		d.fail(path, "must be a string").Fix("put the value in quotes")
 	}
-}
-
-type field struct {
-	name     string
-	index    []int
-	required bool
-	enum     []string
-}
-
-var fieldCache sync.Map // from reflect.Type to []field
-
-func fieldsOf(t reflect.Type) []field {
-	if cached, ok := fieldCache.Load(t); ok {
-		return cached.([]field)
-	}
-	var fields []field
-	for _, sf := range reflect.VisibleFields(t) {
-		f := field{name: sf.Tag.Get("json"), index: sf.Index}
-		for option := range strings.SplitSeq(sf.Tag.Get("jsonschema"), ",") {
-			f.required = f.required || option == "required"
-			if value, ok := strings.CutPrefix(option, "enum="); ok {
-				f.enum = append(f.enum, value)
-			}
-		}
-		if f.name != "" {
-			fields = append(fields, f)
-		}
-	}
-	fieldCache.Store(t, fields)
-	return fields
 }

@@ -1,7 +1,6 @@
 package strict
 
 import (
-	"fmt"
 	"net/netip"
 	"slices"
 	"strings"
@@ -22,9 +21,9 @@ type sample struct {
 	Parts   []sample          `json:"parts"`
 }
 
-func (s *sample) Validate(fail Fail) {
+func (s *sample) Validate(mistakes *Mistakes) {
 	if s.Size < 0 {
-		fail("size", "is negative")
+		mistakes.Addf("size", "is negative")
 	}
 }
 
@@ -34,9 +33,9 @@ func decode(t *testing.T, text string) (s sample, failures []string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	Decode(stream.Docs()[0], &s, func(field, format string, args ...any) {
-		failures = append(failures, field+": "+fmt.Sprintf(format, args...))
-	})
+	for _, mistake := range Decode(stream.Docs()[0], &s) {
+		failures = append(failures, mistake.String())
+	}
 	return s, failures
 }
 

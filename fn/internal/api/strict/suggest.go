@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Suggest returns advice for a word that is none of the choices. It names the
+// Suggest returns the remedy for a word that is none of the choices. It names the
 // closest choice if the word looks like a typo, and otherwise lists them all.
 func Suggest[S ~string](word S, choices []S) string {
 	var names []string
@@ -14,7 +14,8 @@ func Suggest[S ~string](word S, choices []S) string {
 			names = append(names, string(c))
 		}
 	}
-	if best := nearest(string(word), names); best != "" {
+	best := nearest(string(word), names)
+	if best != "" {
 		return fmt.Sprintf("did you mean %q?", best)
 	}
 	return "use one of " + strings.Join(names, ", ")
@@ -27,19 +28,28 @@ func nearest(word string, choices []string) string {
 		return ""
 	}
 	word = strings.ToLower(word)
-	best, limit := "", len(word)/3+2
+	// A typo has at most one wrong letter, and one more for every three that the word has.
+	limit := len(word)/3 + 2
+	best := ""
 	for _, choice := range choices {
-		lower := strings.ToLower(choice)
-		d := distance(word, lower)
-		// A word that contains a choice or starts one is close too: imagePullPolicy suggests pullPolicy.
-		if min(len(word), len(lower)) > 4 && (strings.Contains(word, lower) || strings.HasPrefix(lower, word)) {
-			d = min(d, 2)
-		}
+		d := typoDistance(word, strings.ToLower(choice))
 		if d < limit {
-			best, limit = choice, d
+			best = choice
+			limit = d
 		}
 	}
 	return best
+}
+
+// typoDistance is distance, except that a word which contains a choice or starts one is close to
+// it however long either is. So imagePullPolicy suggests pullPolicy.
+func typoDistance(word, choice string) int {
+	const shortestOverlap, distanceOfOverlap = 5, 2
+	overlaps := strings.Contains(word, choice) || strings.HasPrefix(choice, word)
+	if overlaps && min(len(word), len(choice)) >= shortestOverlap {
+		return min(distance(word, choice), distanceOfOverlap)
+	}
+	return distance(word, choice)
 }
 
 // distance returns the Levenshtein distance.
@@ -52,10 +62,12 @@ func distance(a, b string) int {
 		diagonal := row[0]
 		row[0]++
 		for j := range len(b) {
+			replacing := diagonal
 			if a[i] != b[j] {
-				diagonal++
+				replacing++
 			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+			diagonal = row[j+1]
+			row[j+1] = min(replacing, row[j]+1, row[j+1]+1)
 		}
 	}
 	return row[len(b)]

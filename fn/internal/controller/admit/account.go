@@ -1,5 +1,9 @@
 package admit
 
+// Kubernetes copies a ServiceAccount's pull Secrets only into pods that list none. So when the
+// policy gives a pod its first pull Secret, the engine has to add those of the account as well.
+// This file reads them for the engine.
+
 import (
 	"context"
 	"sync"
@@ -14,22 +18,32 @@ type Accounts interface {
 	PullSecrets(ctx context.Context, account string) ([]string, error)
 }
 
-// accountSecrets returns the engine's Job.AccountSecrets for an object. An account that cannot
-// be read adds an error to failures, since its pods would lose their logins.
-func (a Admitter) accountSecrets(ctx context.Context, object *resource.Resource, failures *report.Results) func(namespace, name string) []string {
-	var mu sync.Mutex
-	return func(namespace, name string) []string {
-		// A resource that is embedded in the object may name a namespace that its author cannot read.
-		if a.Accounts == nil || namespace != object.Namespace {
-			return nil
-		}
-		secrets, err := a.Accounts.PullSecrets(ctx, name)
-		if err != nil {
-			mu.Lock()
-			defer mu.Unlock()
-			failures.Errorf(report.Unreachable, report.Place{Resource: object},
-				"would lose the pull Secrets of the service account %q, which cannot be read: %v: try again, or write its imagePullSecrets into the workload", name, err)
-		}
-		return secrets
+// accountReader reads ServiceAccounts during the engine's run on one object. It is safe for concurrent use.
+type accountReader struct {
+	// accounts may be nil.
+	accounts Accounts
+	object   *resource.Resource
+
+	mu sync.Mutex
+	// failures has an error for each read that has failed. The request must then be denied,
+	// because its pods would lose the account's pull Secrets.
+	failures report.Results
+}
+
+// readPullSecrets returns the names of an account's pull Secrets. The engine's callback has no
+// error result, so a failure is added to r.failures.
+func (r *accountReader) readPullSecrets(ctx context.Context, namespace, account string) []string {
+	// A resource that is embedded in the object may name a namespace that its author cannot read.
+	if r.accounts == nil || namespace != r.object.Namespace {
+		return nil
 	}
+	secrets, err := r.accounts.PullSecrets(ctx, account)
+	if err != nil {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.failures.Errorf(report.Unreachable, report.Place{Resource: r.object},
+			"would lose the pull Secrets of the service account %q, which cannot be read: %v", account, err).
+			Fix("try again, or write its imagePullSecrets into the workload")
+	}
+	return secrets
 }

@@ -14,7 +14,7 @@ import (
 	"berth.fn/berth/fn/internal/api/record"
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/controller/admit"
-	"berth.fn/berth/fn/internal/core/engine"
+	"berth.fn/berth/fn/internal/engine"
 	"berth.fn/berth/fn/internal/yaml/fieldpath"
 	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
@@ -196,7 +196,7 @@ func TestAnAdoptedDigest(t *testing.T) {
 	wantAll(t, created, "image", pinned("app:1", 1))
 
 	want := []admit.Move{{Image: "docker.io/library/app:1", Old: pinned("", 1)[1:], New: pinned("", 2)[1:]}}
-	if due, results := at(2).Due(t.Context(), created); !slices.Equal(due, want) {
+	if due, results := at(2).DueMoves(t.Context(), created); !slices.Equal(due, want) {
 		t.Errorf("the schedule finds %v, %v", due, results.Lines())
 	}
 	moved := admitted(t, at(2), object(t, "Deployment", "annotations: {berth.fn/refresh: now}", authored), created)
@@ -256,7 +256,7 @@ func TestARenamedPolicyKeepsTheDigestAndTakesThePinOver(t *testing.T) {
 	renamed := named(t, "renamed", pinAll, registry{build: 2})
 	again := admitted(t, renamed, object(t, "Deployment", withRecordOf(created), containers("app:1")), created)
 	wantAll(t, again, "image", pinned("app:1", 1))
-	if moves, _ := renamed.Due(t.Context(), again); len(moves) != 1 {
+	if moves, _ := renamed.DueMoves(t.Context(), again); len(moves) != 1 {
 		t.Errorf("the schedule finds %v", moves)
 	}
 }
@@ -282,7 +282,7 @@ func TestAnotherPolicysPinsAreTheAuthors(t *testing.T) {
 	if stored := admitted(t, a, rendered, nil); !yamledit.Equal(stored.Node, rendered.Node) {
 		t.Errorf("%s became %s", rendered.Node.JSON(), stored.Node.JSON())
 	}
-	if moves, results := a.Due(t.Context(), rendered); moves != nil || results != nil {
+	if moves, results := a.DueMoves(t.Context(), rendered); moves != nil || results != nil {
 		t.Errorf("the schedule finds %v, %v", moves, results.Lines())
 	}
 }

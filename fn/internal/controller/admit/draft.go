@@ -1,5 +1,18 @@
 package admit
 
+// The engine has to tell what an object's author wrote from what the policy did. An object in a
+// request mixes these with the edits of other policies and with the API server's defaults. This
+// file separates them.
+//
+// For example, let the controller's policy be B, and let policy A have rendered the manifest:
+//
+//	in the request                  written by      in the draft
+//	image: app:1@sha256:a           policy A        part of Authored, so B does not move the digest
+//	tolerations: [{key: gpu}]       policy B        in Edits, so B undoes it and decides anew
+//	imagePullPolicy: IfNotPresent   the API server  in defaults, so B sees the field as unset
+//
+// After the engine has run, putBack restores the default unless B has set a pull policy.
+
 import (
 	"slices"
 	"strings"
@@ -10,65 +23,96 @@ import (
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
-// draft is a request's object taken apart into what its author wrote, this
-// policy's earlier edits, and the API server's defaults.
+// draft is a request's object taken apart.
 type draft struct {
+	// Record has what counts as the author's in Authored, and this policy's earlier edits in Edits.
 	record.Record
-	// defaults are the pull policies that were taken out of Authored, each with its value.
+	// defaults are the pull policies that were taken out of Authored. Each path holds its old value.
 	defaults []*fieldpath.Path
-	// othersRecord is the request's record, if it lists only edits of others.
-	othersRecord *yamledit.Node
+	// foreignRecord is the request's record annotation if none of its edits is this policy's.
+	// Otherwise it is nil.
+	foreignRecord *yamledit.Node
 }
 
+// newDraft takes a request's object apart for the policy with the given name. It fails if the
+// object's record is damaged.
 func newDraft(req Request, policy string) (draft, error) {
 	object := req.Object.Node
-	if !recordAt(object).IsSet() && len(ownEdits(req.Old, policy)) > 0 {
-		// `kubectl replace` drops the annotation, but may keep the edits.
-		object = set(object, recordAt(object), recordAt(req.Old.Node).Node)
+	if !recordAt(object).IsSet() && len(policyEdits(req.Old, policy)) > 0 {
+		// `kubectl replace` drops the record, but may keep the edited values. The stored object's
+		// record shows which values those are.
+		object = withField(object, recordAt(object), recordAt(req.Old.Node).Node)
 	}
 	undone, err := record.Undo(object)
 	if err != nil {
 		return draft{}, err
 	}
 	var d draft
-	if len(undone.Edits) > 0 && !slices.ContainsFunc(undone.Edits, func(e record.Edit) bool { return isOwn(e, policy) }) {
-		d.othersRecord = recordAt(req.Object.Node).Node
+	hasPolicyEdit := slices.ContainsFunc(undone.Edits, func(e record.Edit) bool { return isPolicyEdit(e, policy) })
+	if len(undone.Edits) > 0 && !hasPolicyEdit {
+		d.foreignRecord = recordAt(req.Object.Node).Node
 	}
 
-	statements := statementsOf(req.Object)
-	var takenOver []*fieldpath.Path
-	for _, c := range statements.kind.containers(undone.Authored) {
-		at := follow(c.at, c.pullPolicy...)
-		switch said := statements.about(c); {
-		case said == stated && !at.IsSet():
-			takenOver = append(takenOver, at) // The author now states the value that berth had written.
-		case said == omitted && fieldpath.Text(at.Node) == defaultPullPolicy(c.imageText()):
-			// Any other value is not a default, but the work of an admission plugin.
-			undone.Authored, d.defaults = set(undone.Authored, at, nil), append(d.defaults, at)
-		}
+	defaults, takenOver := classifyPullPolicies(req.Object, undone.Authored)
+	for _, at := range defaults {
+		undone.Authored = withField(undone.Authored, at, nil)
 	}
-	d.Record, err = giveToAuthor(undone, func(e record.Edit) bool { return !isOwn(e, policy) || slices.ContainsFunc(takenOver, e.At.Equal) })
+	d.defaults = defaults
+
+	isAuthors := func(e record.Edit) bool {
+		return !isPolicyEdit(e, policy) || slices.ContainsFunc(takenOver, e.At.Equal)
+	}
+	d.Record, err = treatAsAuthored(undone, isAuthors)
 	return d, err
 }
 
-// isOwn reports whether an edit is the policy's, which undoes it and decides anew.
-// Any other edit counts as the author's.
+// classifyPullPolicies finds the pull policies that are not what the record makes them seem.
+// authored is the request's object with the recorded edits undone.
 //
-// Anybody can write a record. The engine would take another policy's edit on
-// trust: a line could claim that a whole container is a toleration, and so hide
-// it from verify. A line about metadata could likewise hide a marker.
-func isOwn(e record.Edit, policy string) bool {
+//   - defaults seem to be the author's, but were filled in by the API server.
+//   - takenOver seem to be berth's, but the author has since stated the same value.
+func classifyPullPolicies(object *resource.Resource, authored *yamledit.Node) (defaults, takenOver []*fieldpath.Path) {
+	intents := newIntentReader(object)
+	for _, c := range KindOf(object).containers(authored) {
+		at := follow(c.at, c.pullPolicyKeys...)
+		switch intents.pullPolicyOf(c) {
+		case stated:
+			// The author has sent the field, so it can be missing only because an edit was undone.
+			if !at.IsSet() {
+				takenOver = append(takenOver, at)
+			}
+		case omitted:
+			// Any other value is not a default, but the work of an admission plugin.
+			if fieldpath.Text(at.Node) == defaultPullPolicy(c.imageText()) {
+				defaults = append(defaults, at)
+			}
+		}
+	}
+	return defaults, takenOver
+}
+
+// isPolicyEdit reports whether an edit belongs to the named policy, which may then undo it and
+// decide anew. Any other edit counts as the author's. That includes an image that another policy
+// has renamed since (e.Mirror), and any edit of metadata.
+//
+// The reason is that anybody can write a record, and the engine would believe what it says about
+// another policy. A forged line could claim that a whole container is a toleration, and so hide
+// that container from verification. A line about metadata could hide a label such as berth.fn/enabled.
+func isPolicyEdit(e record.Edit, policy string) bool {
 	return e.Owner == policy && e.Mirror == nil && !strings.HasPrefix(e.At.String(), "metadata")
 }
 
-// giveToAuthor makes some edits part of the authored object.
-func giveToAuthor(r record.Record, gives func(record.Edit) bool) (record.Record, error) {
+// treatAsAuthored moves the edits that isAuthors selects from Edits into Authored, as if the author
+// had written their values. It overwrites elements of r.Edits, so the caller must use only the result.
+func treatAsAuthored(r record.Record, isAuthors func(record.Edit) bool) (record.Record, error) {
 	r.Former = resource.Former{} // Selectors see only the name and namespace that the object has now.
-	if !slices.ContainsFunc(r.Edits, gives) {
+	if !slices.ContainsFunc(r.Edits, isAuthors) {
 		return r, nil
 	}
+	// Apply makes an edit that has no owner, but does not record it. The Undo that follows therefore
+	// leaves the edited value in Authored.
 	for i, e := range r.Edits {
-		if gives(e) {
+		if isAuthors(e) {
 			r.Edits[i].Owner = ""
 		}
 	}
@@ -79,75 +123,32 @@ func giveToAuthor(r record.Record, gives func(record.Edit) bool) (record.Record,
 	return record.Undo(object)
 }
 
-// complete puts back the defaults and the record of others, unless the policy has replaced them.
-func (d draft) complete(object *yamledit.Node) *yamledit.Node {
+// putBack returns the edited object with what newDraft took out of it. A default pull policy
+// returns unless the policy has set the field. A foreign record returns unless the policy has
+// written its own record.
+func (d draft) putBack(object *yamledit.Node) *yamledit.Node {
 	for _, at := range d.defaults {
 		if fieldpath.NewEditor(object).Get(at) == nil {
-			object = set(object, at, at.Node)
+			object = withField(object, at, at.Node)
 		}
 	}
-	if d.othersRecord != nil && !recordAt(object).IsSet() {
-		object = set(object, recordAt(object), d.othersRecord)
+	if d.foreignRecord != nil && !recordAt(object).IsSet() {
+		object = withField(object, recordAt(object), d.foreignRecord)
 	}
 	return object
 }
 
-// undo takes a stored object apart. One that is nil or has a damaged record has no edits.
-func undo(r *resource.Resource) record.Record {
+// undoStored separates a stored object into what its author wrote and its recorded edits. If r is
+// nil or its record cannot be decoded, the result has no edits.
+func undoStored(r *resource.Resource) record.Record {
 	if r == nil {
 		return record.Record{}
 	}
-	undone, _ := record.Undo(r.Node)
+	undone, _ := record.Undo(r.Node) // For a record that it cannot decode, Undo returns no edits.
 	return undone
 }
 
-// ownEdits returns the policy's edits that stand in a stored object, which may be nil.
-func ownEdits(r *resource.Resource, policy string) []record.Edit {
-	return slices.DeleteFunc(undo(r).Edits, func(e record.Edit) bool { return !isOwn(e, policy) })
-}
-
-func recordAt(object *yamledit.Node) *fieldpath.Path { return annotationAt(object, record.Annotation) }
-
-func annotationAt(object *yamledit.Node, key string) *fieldpath.Path {
-	return follow(fieldpath.Root(object), "metadata", "annotations", key)
-}
-
-// annotate returns an object with an annotation, or without it if value is empty.
-func annotate(object *yamledit.Node, key, value string) *yamledit.Node {
-	at := annotationAt(object, key)
-	switch {
-	case fieldpath.Text(at.Node) == value:
-		return object
-	case value == "":
-		return set(object, at, nil)
-	}
-	return set(object, at, yamledit.String(value))
-}
-
-// set returns an object with a new value at a place, or without the field if value is nil.
-func set(object *yamledit.Node, at *fieldpath.Path, value *yamledit.Node) *yamledit.Node {
-	editor := fieldpath.NewEditor(object)
-	editor.Set(at, value)
-	object, _ = editor.Done() // Only a place inside a string can fail.
-	return object
-}
-
-// counterpart follows the path that leads from "from" to "at", but starts at "to".
-// The fields on the way need not exist. If a list's element is missing, it returns nil.
-func counterpart(at, from, to *fieldpath.Path) *fieldpath.Path {
-	if at.Equal(from) {
-		return to
-	}
-	if pattern, err := fieldpath.Parse(strings.TrimPrefix(at.String(), from.String()+".")); err == nil {
-		if found := pattern.Find(to, nil); len(found) == 1 {
-			return found[0]
-		}
-	}
-	if at.Parent() == nil || !at.Parent().Key(at.Field()).Equal(at) {
-		return nil
-	}
-	if parent := counterpart(at.Parent(), from, to); parent != nil {
-		return parent.Key(at.Field())
-	}
-	return nil
+// policyEdits returns the named policy's edits that are still in an object. r may be nil.
+func policyEdits(r *resource.Resource, policy string) []record.Edit {
+	return slices.DeleteFunc(undoStored(r).Edits, func(e record.Edit) bool { return !isPolicyEdit(e, policy) })
 }

@@ -1,73 +1,96 @@
 package admit
 
+// A policy's pullPolicy applies only to a container whose author has stated none. But the API
+// server fills in a default imagePullPolicy before it calls a webhook, so the field is always set.
+// This file works out whether the author sent it, which depends on the client:
+//
+//   - After a server-side apply, managedFields lists exactly the fields that were sent.
+//   - After a client-side `kubectl apply`, managedFields lists the defaults too. The last-applied
+//     annotation holds what was sent.
+//   - After any other request, such as `kubectl create`, there is no way to tell.
+
 import (
-	"berth.fn/berth/fn/internal/oci/imageref"
+	"berth.fn/berth/fn/internal/imageref"
 	"berth.fn/berth/fn/internal/yaml/fieldpath"
 	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
+// lastApplied is the annotation in which a client-side `kubectl apply` stores the manifest that it has sent.
 const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
-// statement is what a request shows about a container's pull policy. The field
-// alone shows nothing, because the API server has already filled in its default.
-type statement int
+// intent says whether the author has stated a container's pull policy.
+type intent int
 
 const (
-	unknown statement = iota
+	unknown intent = iota
 	stated
 	omitted
 )
 
-// statements reads an object's managedFields, which list the fields that a
-// server-side apply sent. For a client-side apply they list the defaults too, but
-// there the last-applied annotation has what was sent.
-type statements struct {
+// intentReader finds the intent for each container of one object.
+type intentReader struct {
 	kind     Kind
 	managers []*yamledit.Node
-	applied  *yamledit.Node
+	// applied is the object in the last-applied annotation, or nil.
+	applied *yamledit.Node
 }
 
-func statementsOf(r *resource.Resource) statements {
-	s := statements{kind: KindOf(r), managers: managersOf(r)}
-	if stream, err := yamledit.Parse(r.Annotations.Get(lastApplied)); err == nil && len(stream.Docs()) == 1 {
-		s.applied = stream.Docs()[0]
+func newIntentReader(r *resource.Resource) intentReader {
+	ir := intentReader{kind: KindOf(r), managers: managersOf(r)}
+	stream, err := yamledit.Parse(r.Annotations.Get(lastApplied))
+	if err == nil && len(stream.Docs()) == 1 {
+		ir.applied = stream.Docs()[0]
 	}
-	return s
+	return ir
 }
 
-func (s statements) about(c container) statement {
-	omittedByApply, setOtherwise := false, false
-	for _, manager := range s.managers {
-		fields := s.kind.managedIn(manager, c)
+// pullPolicyOf combines what all the field managers show about a container's pull policy. It is
+// stated if any apply has sent it. It is omitted if an apply has left it out, and no other kind of
+// request can have sent it.
+func (ir intentReader) pullPolicyOf(c container) intent {
+	omittedByApply, ownedByUpdate := false, false
+	for _, manager := range ir.managers {
+		fields := ir.kind.managedContainer(manager, c)
 		if fields == nil {
 			continue
 		}
-		hasPolicy := managed(fields, c.pullPolicy...) != nil
-		serverSide := fieldpath.Text(manager.Get("operation")) == "Apply"
-		clientSide := !serverSide && managed(manager.Get("fieldsV1"), "metadata", "annotations", lastApplied) != nil && s.appliedAs(c) != nil
-		if clientSide {
-			hasPolicy = fieldpath.Text(follow(s.appliedAs(c), c.pullPolicy...).Node) != ""
-		}
+		ownsPullPolicy := managedField(fields, c.pullPolicyKeys...) != nil
 		switch {
-		case !serverSide && !clientSide:
-			// `kubectl create` and `kubectl patch` own a default just as they own what they sent.
-			setOtherwise = setOtherwise || hasPolicy
-		case hasPolicy:
-			return stated
-		default:
+		case isServerSideApply(manager):
+			if ownsPullPolicy {
+				return stated
+			}
 			omittedByApply = true
+		case isClientSideApply(manager) && ir.findInLastApplied(c) != nil:
+			sent := follow(ir.findInLastApplied(c), c.pullPolicyKeys...)
+			if fieldpath.Text(sent.Node) != "" {
+				return stated
+			}
+			omittedByApply = true
+		case ownsPullPolicy:
+			// `kubectl create` and `kubectl patch` own the field whether they sent it or it is a default.
+			ownedByUpdate = true
 		}
 	}
-	if omittedByApply && !setOtherwise {
+	if omittedByApply && !ownedByUpdate {
 		return omitted
 	}
 	return unknown
 }
 
-// appliedAs returns a container's place in the last-applied annotation, or nil.
-func (s statements) appliedAs(c container) *fieldpath.Path {
-	for _, at := range s.kind.podSpec(s.applied).Key(c.at.Field()).Items() {
+func isServerSideApply(manager *yamledit.Node) bool {
+	return fieldpath.Text(manager.Get("operation")) == "Apply"
+}
+
+// isClientSideApply reports whether a manager has written the last-applied annotation.
+func isClientSideApply(manager *yamledit.Node) bool {
+	return managedField(manager.Get("fieldsV1"), "metadata", "annotations", lastApplied) != nil
+}
+
+// findInLastApplied returns a container's place in the last-applied annotation, or nil.
+func (ir intentReader) findInLastApplied(c container) *fieldpath.Path {
+	for _, at := range ir.kind.podSpec(ir.applied).Key(c.at.Field()).Items() {
 		if fieldpath.NameOf(at.Node) == fieldpath.NameOf(c.at.Node) {
 			return at
 		}

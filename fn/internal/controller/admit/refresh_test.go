@@ -27,7 +27,7 @@ func withRefresh(stored *resource.Resource, value string) *resource.Resource {
 
 func TestARefreshMovesOnlyToTheBuildsThatItNames(t *testing.T) {
 	created := admitted(t, admitter(t, pinAll, registry{build: 1}), object(t, "Deployment", "", containers("a:1", "b:1", "c:1")), nil)
-	request := withRefresh(created, admit.RefreshTo([]admit.Build{build("a:1", 3), build("b:1", 2)}))
+	request := withRefresh(created, admit.NewRefreshValue([]admit.Build{build("a:1", 3), build("b:1", 2)}))
 	wantAll(t, admitted(t, admitter(t, pinAll, registry{build: 3}), request, created), "image", pinned("a:1", 3), pinned("b:1", 1), pinned("c:1", 1))
 }
 
@@ -48,7 +48,7 @@ func TestOnlyARollbackHoldsABuild(t *testing.T) {
 		if !slices.Equal(got, []admit.Build{build("app:1", 2)}) {
 			t.Errorf("%s is rolled back from %v", image, got)
 		}
-		moves, _ := at(2).Due(t.Context(), back)
+		moves, _ := at(2).DueMoves(t.Context(), back)
 		if moves != nil {
 			t.Errorf("%s is due for %v", image, moves)
 		}
@@ -64,8 +64,8 @@ func TestOnlyARollbackHoldsABuild(t *testing.T) {
 func TestAnotherTagInThePolicyIsNothingForTheSchedule(t *testing.T) {
 	created := admitted(t, admitter(t, pinAll, registry{build: 1}), object(t, "Deployment", "", containers("app:1")), nil)
 	a := admitter(t, strings.Replace(pinAll, "{match: '*'}", "{match: '*', newTag: '2'}", 1), registry{build: 2})
-	moves, _ := a.Due(t.Context(), created)
-	if moves != nil || a.IsBare(t.Context(), created) {
+	moves, _ := a.DueMoves(t.Context(), created)
+	if moves != nil || a.IsUnpinned(t.Context(), created) {
 		t.Errorf("the schedule finds %v, or a bare image", moves)
 	}
 }

@@ -10,32 +10,43 @@ import (
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
-// restore makes the old object's edits again wherever the request has taken them
-// back. It does not consult the policy, which may have changed since, even
-// in its name.
+// restore handles an update of a Job or a Pod. It repeats each edit of the stored object that the
+// request lacks.
+//
+// For example, a Job was created with app:1 and stored with app:1@sha256:a. Applying its manifest
+// again sends app:1. The API server refuses any change to a Job's image, so restore has to turn
+// that into app:1@sha256:a again. For the same reason it does not consult the policy, which may
+// have been changed or renamed since.
 func (a Admitter) restore(req Request) (*yamledit.Node, report.Results) {
 	d, err := newDraft(req, a.policyName())
 	if err != nil {
-		return invalidRecord(req, err)
+		return req.Object.Node, invalidRecord(req, err)
 	}
-	old := undo(req.Old)
+	old := undoStored(req.Old)
 	before := fieldpath.NewEditor(old.Authored)
 	for _, e := range old.Edits {
 		was := before.Get(e.At)
+		// From here on, e.At is the edit's place in the request's object.
 		e.At = counterpart(e.At, fieldpath.Root(old.Authored), fieldpath.Root(d.Authored))
-		if e.At != nil && stillFits(e, was) && !slices.ContainsFunc(d.Edits, e.SameField) {
+		if e.At == nil {
+			continue // The request has no such place, as when the container is gone.
+		}
+		isAlreadyMade := slices.ContainsFunc(d.Edits, e.SameField)
+		if !isAlreadyMade && canRepeat(e, was) {
 			d.Edits = append(d.Edits, e)
 		}
 	}
 	object, err := d.Apply()
 	if err != nil {
-		return invalidRecord(req, err)
+		return req.Object.Node, invalidRecord(req, err)
 	}
-	return d.complete(object), nil
+	return d.putBack(object), nil
 }
 
-// stillFits reports whether an edit's place holds what its author had put there.
-func stillFits(e record.Edit, was *yamledit.Node) bool {
+// canRepeat reports whether an edit can be made at e.At. An edit that adds a list entry can, if the
+// list lacks that entry. Any other can if the field still has the value was, which the author had
+// given it when the edit was first made.
+func canRepeat(e record.Edit, was *yamledit.Node) bool {
 	if e.Setting.Shape() == config.ListEntry {
 		return !slices.ContainsFunc(e.At.Node.Items(), func(entry *yamledit.Node) bool { return yamledit.Equal(entry, e.Value) })
 	}

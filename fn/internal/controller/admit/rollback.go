@@ -1,11 +1,15 @@
 package admit
 
+// This file recognises `kubectl rollout undo`, and keeps the rolled-back build from returning.
+//
+// Suppose that a workload is rolled back from app:1@sha256:b to app:1@sha256:a. The tag still
+// points to b, so the next refresh would deploy b again. berth therefore lists app:1@sha256:b in an
+// annotation of the workload, and moves no pin to a build that is listed there.
+
 import (
 	"slices"
 
 	"berth.fn/berth/fn/internal/api/record"
-	"berth.fn/berth/fn/internal/api/report"
-	"berth.fn/berth/fn/internal/oci/imageref"
 	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
@@ -22,98 +26,107 @@ func RolledBack(r *resource.Resource) []Build {
 // a DaemonSet, with a copy of the annotations that the workload had then.
 var ControllerRevision = Kind{APIVersion: "apps/v1", Kind: "ControllerRevision", Resource: "controllerrevisions"}
 
-// mayBeRollback tells `kubectl rollout undo` from an author who writes an old digest in
-// order to stay on it, and from a second call about a pin that berth has just moved.
+// mayBeRollback reports whether a request can come from `kubectl rollout undo`.
 //
-// Their objects look alike. But a rollback names no field manager, whatever the program
-// is called, while kubectl's other updates, Helm, Flux and the schedule all do.
+// Two other requests have objects that look the same: that of an author who writes an old digest
+// in order to stay on it, and the API server's second call about a pin that berth has just moved.
+// The field manager tells them apart. A rollback names none, while kubectl's other updates, Helm,
+// Flux and the schedule all name one.
 func (r Request) mayBeRollback() bool {
-	return r.Old != nil && r.FieldManager == "" && r.Action() == Apply
+	return !r.IsCreate() && r.FieldManager == "" && r.Action() == Apply
 }
 
-// IsRollbackWithoutRecord reports whether a StatefulSet or DaemonSet may be getting its
-// earlier images back. Unlike for a Deployment, kubectl does not bring the record along,
-// so their digests would count as the author's.
+// IsRollbackWithoutRecord reports whether a request may roll a StatefulSet or a DaemonSet back to
+// earlier digests. For a Deployment, kubectl restores the earlier record along with the template.
+// For these kinds it does not, so the digests would count as the author's. The caller should then
+// pass the namespace's ControllerRevisions to TakeRecordFrom.
 func (r Request) IsRollbackWithoutRecord() bool {
-	return KindOf(r.Object).revisioned && r.mayBeRollback() && slices.ContainsFunc(r.withNewImages(), container.hasDigest)
+	return KindOf(r.Object).hasControllerRevisions && r.mayBeRollback() && slices.ContainsFunc(r.containersWithNewImages(), container.hasDigest)
 }
 
-// TakeRecordFrom gives a rollback the record of a ControllerRevision, if that is the
-// one to which it goes back.
+// TakeRecordFrom replaces the record in r.Object with that of a ControllerRevision, if the revision
+// belongs to the workload and has the pod spec that the request goes back to. Otherwise it does nothing.
 func (r *Request) TakeRecordFrom(revision *resource.Resource) {
-	kind, object, owner := KindOf(r.Object), r.Object.Node, ControllerOf(revision)
-	if owner != nil && owner.Kind == kind.Kind && owner.Name == r.Object.Name &&
-		yamledit.Equal(kind.podSpec(revision.Node.Get("data")).Node, kind.podSpec(object).Node) {
-		r.Object = r.Object.As(set(object, recordAt(object), recordAt(revision.Node).Node))
+	kind := KindOf(r.Object)
+	owner := ControllerOf(revision)
+	if owner == nil || owner.Kind != kind.Kind || owner.Name != r.Object.Name {
+		return
+	}
+	object := r.Object.Node
+	if yamledit.Equal(kind.podSpec(revision.Node.Get("data")).Node, kind.podSpec(object).Node) {
+		r.Object = r.Object.As(withField(object, recordAt(object), recordAt(revision.Node).Node))
 	}
 }
 
-// rollsBackFrom returns the builds that a request leaves for earlier ones of the same tags.
+// changesRecord reports whether an update's record differs from that of the stored object.
+func (r Request) changesRecord() bool {
+	return !yamledit.Equal(recordAt(r.Object.Node).Node, recordAt(r.Old.Node).Node)
+}
+
+// rollsBackFrom returns the builds that a rollback leaves for other builds of the same tags. It
+// returns nil if the request is no such rollback.
 func (r Request) rollsBackFrom(policy string) []Build {
-	if !r.mayBeRollback() || yamledit.Equal(recordAt(r.Object.Node).Node, recordAt(r.Old.Node).Node) {
+	if !r.mayBeRollback() || !r.changesRecord() {
 		return nil
 	}
-	arriving, containers := ownEdits(r.Object, policy), KindOf(r.Object).containers(r.Object.Node)
+	arriving := policyEdits(r.Object, policy)
+	containers := KindOf(r.Object).containers(r.Object.Node)
 	if len(arriving) == 0 && !slices.ContainsFunc(containers, container.hasDigest) {
-		return nil // This spares a plain re-apply the cost of reading the old record again.
+		return nil // No build arrives, so there is no need to parse the stored record.
 	}
 	var left []Build
-	for _, e := range ownEdits(r.Old, policy) {
-		toPin := slices.ContainsFunc(arriving, func(a record.Edit) bool { return a.Pin == e.Pin && buildOf(a) != buildOf(e) })
-		// An adopted digest is in no record until it first moves.
-		toAdopted := imageref.Split(e.Word.Text).Digest != "" &&
-			slices.ContainsFunc(containers, func(c container) bool { return c.imageText() == e.Word.Text })
-		if e.Pin.Image != "" && (toPin || toAdopted) {
-			left = append(left, buildOf(e))
+	for _, stored := range policyEdits(r.Old, policy) {
+		if isPin(stored) && (pinsOtherBuild(arriving, stored) || hasAdoptedDigestAgain(containers, stored)) {
+			left = append(left, buildOf(stored))
 		}
 	}
 	return left
 }
 
-// noteRollbacks brings the list of rolled-back builds up to date in the object that a
-// request stores. A build leaves the list when it runs again, or its pin moves on.
-func (a Admitter) noteRollbacks(req Request, object *yamledit.Node, listed []Build) *yamledit.Node {
+// pinsOtherBuild reports whether one of the edits pins the tag of a stored pin to another digest.
+func pinsOtherBuild(edits []record.Edit, stored record.Edit) bool {
+	return slices.ContainsFunc(edits, func(e record.Edit) bool { return e.Pin == stored.Pin && buildOf(e) != buildOf(stored) })
+}
+
+// hasAdoptedDigestAgain reports whether a container is back on the author's digest, which a stored
+// pin had replaced. The earlier record cannot show this, because an adopted digest is not recorded
+// until berth first moves it.
+func hasAdoptedDigestAgain(containers []container, stored record.Edit) bool {
+	return movesAdoptedDigest(stored) && slices.ContainsFunc(containers, func(c container) bool { return c.imageText() == stored.Word.Text })
+}
+
+// withRolledBackList returns object, which the request is about to store, with an up-to-date
+// RolledBackAnnotation. listed holds the builds that were listed so far.
+//
+// A rollback adds the builds that it leaves. A build is dropped when the workload runs it again, or
+// when a request other than a rollback changes the builds of its tag.
+func (a Admitter) withRolledBackList(req Request, object *yamledit.Node, listed []Build) *yamledit.Node {
 	left := req.rollsBackFrom(a.policyName())
-	if left != nil || listed != nil {
-		stored := req.Object.As(object)
-		before, after := a.Builds(req.Old), a.Builds(stored)
-		listed = slices.DeleteFunc(slices.Concat(listed, left), func(b Build) bool {
-			movedOn := !slices.Equal(withImage(before, b.Image()), withImage(after, b.Image()))
-			return slices.Contains(after, b) || left == nil && movedOn
-		})
+	isRollback := left != nil
+	if !isRollback && listed == nil {
+		return withAnnotation(object, RolledBackAnnotation, "")
 	}
-	return annotate(object, RolledBackAnnotation, formatBuilds(listed))
-}
-
-func withImage(builds []Build, image string) []Build {
-	builds = slices.DeleteFunc(slices.Clone(builds), func(b Build) bool { return b.Image() != image })
-	slices.Sort(builds)
-	return slices.Compact(builds)
-}
-
-// limits says which builds the pins of one object may move to.
-type limits struct {
-	rolledBack []Build
-	// only, unless it is nil, are the builds that a refresh names.
-	only []Build
-	// refused gathers those of rolledBack that a tag still points to.
-	refused []Build
-}
-
-func (l *limits) mayMove(image, digest string) bool {
-	build := newBuild(image, digest)
-	if slices.Contains(l.rolledBack, build) {
-		l.refused = append(l.refused, build)
-		return false
+	before := a.Builds(req.Old)
+	after := a.Builds(req.Object.As(object))
+	var kept []Build
+	for _, build := range slices.Concat(listed, left) {
+		runsAgain := slices.Contains(after, build)
+		hasMovedOn := !isRollback && !slices.Equal(buildsOfImage(before, build.Image()), buildsOfImage(after, build.Image()))
+		if !runsAgain && !hasMovedOn {
+			kept = append(kept, build)
+		}
 	}
-	return l.only == nil || slices.Contains(l.only, build)
+	return withAnnotation(object, RolledBackAnnotation, formatBuilds(kept))
 }
 
-// warnings explains why a deployment or a refresh has moved nothing.
-func (l *limits) warnings(object *resource.Resource) (results report.Results) {
-	for _, build := range l.refused {
-		results.Warnf(report.OutOfDate, report.Place{Resource: object},
-			"does not get %s, because it was rolled back from that: push a new build, or remove the annotation %s", build, RolledBackAnnotation)
+// buildsOfImage returns the builds that have one repository and tag, sorted and distinct.
+func buildsOfImage(builds []Build, image string) []Build {
+	var picked []Build
+	for _, build := range builds {
+		if build.Image() == image {
+			picked = append(picked, build)
+		}
 	}
-	return results
+	slices.Sort(picked)
+	return slices.Compact(picked)
 }

@@ -7,7 +7,7 @@ import (
 
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/controller/admit"
-	"berth.fn/berth/fn/internal/core/engine"
+	"berth.fn/berth/fn/internal/engine"
 	"berth.fn/berth/fn/internal/yaml/resource"
 )
 

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"testing"
 
+	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/tests/testregistry"
 )
 
@@ -52,9 +53,9 @@ func TestClientCertificate(t *testing.T) {
 		write(t, filepath.Join(dir, "ca.crt"), reg.CA())
 		write(t, filepath.Join(dir, "../other.test/client.cert"), cert)
 		write(t, filepath.Join(dir, "../other.test/client.key"), key)
-		wantSameError(t, try(), Unreachable, "rejected the TLS handshake;", "certs.d/registry.test:5000")
+		wantSameError(t, try(), report.Unreachable, "rejected the TLS handshake:", "certs.d/registry.test:5000")
 		write(t, filepath.Join(dir, "client.cert"), cert)
-		wantSameError(t, try(), Unreachable, "a readable client.cert and its client.key")
+		wantSameError(t, try(), report.Unreachable, "a readable client.cert and its client.key")
 		write(t, filepath.Join(dir, "client.key"), key)
 		wantResolved(t, try())
 	}

@@ -1,26 +1,35 @@
-// Package registry looks images up in container registries, and reads the
-// manifests and blobs that hold their signatures.
+// Package registry is berth's client for OCI registries. It looks up the digests of images,
+// and reads the manifests and blobs of signatures and charts. It also downloads plain files,
+// so that a chart repository gets the same TLS settings, proxies, limits and retries.
 //
-// go-containerregistry makes the requests. They pass through the round trippers
-// in login.go, token.go, retry.go and transport.go, in that order. The last reads
-// each response into memory, so a body that is dropped holds no connection.
+// A request for a repository goes through these steps, each of which calls the next:
+//
+//	repository.go    builds the request, and checks the response
+//	authenticate.go  tries each source of credentials in turn
+//	password.go      keeps a wrong password from being sent again and again
+//	token.go         trades credentials for a token, which batch.go shares among repositories
+//	retry.go         repeats a request that failed, at the pace that throttle.go allows
+//	transport.go     sends the request, follows redirects, and reads the response into memory
+//
+// The last step limits the size of each body, and releases its connection. The steps above
+// it can therefore read a body without a limit, and drop a response without closing it.
 package registry
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"net"
 	"os"
 	"strings"
 	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // hostLifetime is how long a Client keeps a host's ping, certificates, tokens and refused logins.
 const hostLifetime = 5 * time.Minute
+
+// dialTimeout is long enough to ask a second name server if the first does not answer.
+const dialTimeout = 7 * time.Second
 
 // Host holds the settings for one registry.
 type Host struct {
@@ -34,11 +43,13 @@ type Host struct {
 type Options struct {
 	Hosts     []Host
 	UserAgent string
-	// Timeout is the caller's time for all its work. One response may take a quarter of it, or 15 s if that is more.
+	// Timeout is the time that the caller has for all its work. The Client does not enforce it. It
+	// waits a quarter of it for a response from a host that has answered before, and at least 15 s.
 	Timeout time.Duration
-	// Guarded refuses loopback and link-local addresses, unless the host is one of Trusted,
-	// which are written like Host.Name. It needs the default Dial.
+	// Guarded refuses loopback and link-local addresses, unless the host is one of Trusted. Dial must
+	// then be nil, because the default dialer is what checks the addresses.
 	Guarded bool
+	// Trusted lists hosts in the form of Host.Name.
 	Trusted []string
 	// Progress, if not nil, is called after each distinct look-up. One Resolve never overlaps its calls.
 	Progress func(done, total int)
@@ -46,29 +57,17 @@ type Options struct {
 	Getenv func(name string) string
 	Dial   func(ctx context.Context, network, address string) (net.Conn, error)
 
-	isolated func() bool // if not nil, whether Dial can reach nothing but this machine
-}
-
-// Request asks for the digest of one image.
-type Request struct {
-	Repository string   // the normalised name of the place to dial, such as docker.io/library/nginx
-	Reference  string   // a tag, or a digest to test that it exists
-	Platform   string   // os/arch[/variant], to get that platform's manifest instead of an index
-	Secrets    [][]byte // the .dockerconfigjson or .dockercfg of each pull Secret that the workload names
-}
-
-// Result answers a Request with a digest or an error.
-type Result struct {
-	Digest string
-	Err    *Error
+	// isIsolated reports whether Dial can reach nothing but this machine. It is nil for a caller's Dial.
+	isIsolated func() bool
 }
 
 // Client talks to registries. It is safe for concurrent use and may be kept for
 // as long as the process runs. It never caches a digest.
 type Client struct {
-	opts  Options
+	opts Options
+
 	mu    sync.Mutex
-	hosts map[string]*host
+	hosts map[hostKey]*host
 }
 
 // New returns a Client. It opens and reads nothing until it is used.
@@ -77,11 +76,11 @@ func New(opts Options) *Client {
 		opts.Getenv = os.Getenv
 	}
 	if opts.Dial == nil {
-		// The time-out leaves time to ask a second name server.
-		opts.Dial = (&net.Dialer{Timeout: 7 * time.Second, ControlContext: refuseLocal}).DialContext
-		opts.isolated = onlyLoopback
+		dialer := &net.Dialer{Timeout: dialTimeout, ControlContext: refuseLocal}
+		opts.Dial = dialer.DialContext
+		opts.isIsolated = hasOnlyLoopback
 	}
-	return &Client{opts: opts, hosts: map[string]*host{}}
+	return &Client{opts: opts, hosts: map[hostKey]*host{}}
 }
 
 // Close drops idle connections.
@@ -93,69 +92,30 @@ func (c *Client) Close() {
 	}
 }
 
-// Repository returns a repository, with name and secrets as in Request. Ask for a
-// new one for each task, because it keeps what the Client knew about the host.
+// Repository returns a reader for a repository. name and secrets are like the fields Repository
+// and Secrets of a Request. Do not keep the result beyond one task: it holds on to the host's
+// ping and certificates, even after the Client has replaced them.
 func (c *Client) Repository(name string, secrets [][]byte) *Repository {
 	hostname, path, _ := strings.Cut(name, "/")
-	hostname = canonicalHost(hostname)
+	h := c.findOrAddHost(hostKey{name: canonicalHost(hostname)}, certificates{})
+	return &Repository{host: h, path: path, secrets: secrets}
+}
+
+// findOrAddHost returns the Client's state for a host. It replaces state that is older than
+// hostLifetime. fromFiles holds the certificates that the caller has read from key.files.
+func (c *Client) findOrAddHost(key hostKey, fromFiles certificates) *host {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if old := c.hosts[hostname]; old == nil || time.Since(old.created) >= hostLifetime {
-		maps.DeleteFunc(c.hosts, func(_ string, h *host) bool { return time.Since(h.created) > 2*hostLifetime })
-		c.hosts[hostname] = newHost(hostname, c.opts)
-		if old != nil {
-			c.hosts[hostname].throttle = old.throttle // A pause and the limit on concurrency still hold.
-		}
+	old := c.hosts[key]
+	if old != nil && time.Since(old.created) < hostLifetime {
+		return old
 	}
-	return &Repository{host: c.hosts[hostname], path: path, secrets: secrets}
-}
-
-// lookup is one distinct Request.
-type lookup struct {
-	Request
-	repo   *Repository
-	result Result
-}
-
-// Resolve returns a result for each request, in order. Equal requests share a
-// look-up, and each host works at its own pace. When ctx ends, so does Resolve,
-// with an error for each look-up that was not finished.
-func (c *Client) Resolve(ctx context.Context, reqs []Request) []Result {
-	distinct, byHost, lookups := map[string]*lookup{}, map[*host][]*lookup{}, make([]*lookup, len(reqs))
-	for i, req := range reqs {
-		key := fmt.Sprintf("%q", req)
-		if distinct[key] == nil {
-			l := &lookup{Request: req, repo: c.Repository(req.Repository, req.Secrets)}
-			distinct[key], byHost[l.repo.host] = l, append(byHost[l.repo.host], l)
-		}
-		lookups[i] = distinct[key]
+	// Hosts that are no longer asked for are dropped, so that a long-running process does not grow.
+	maps.DeleteFunc(c.hosts, func(_ hostKey, h *host) bool { return time.Since(h.created) > 2*hostLifetime })
+	h := newHost(key, fromFiles, c.opts)
+	if old != nil {
+		h.throttle = old.throttle // A pause and the limit on concurrency still hold.
 	}
-	var mu sync.Mutex
-	var hosts sync.WaitGroup
-	done := 0
-	for h, queue := range byHost {
-		hosts.Go(func() {
-			assignBatches(queue)
-			var workers errgroup.Group
-			workers.SetLimit(h.Concurrency)
-			for _, l := range queue {
-				workers.Go(func() error {
-					l.result = l.repo.resolve(ctx, l.Reference, l.Platform)
-					mu.Lock()
-					defer mu.Unlock()
-					if done++; c.opts.Progress != nil {
-						c.opts.Progress(done, len(distinct))
-					}
-					return nil
-				})
-			}
-			_ = workers.Wait() // Failures are results.
-		})
-	}
-	hosts.Wait()
-	results := make([]Result, len(reqs))
-	for i, l := range lookups {
-		results[i] = l.result
-	}
-	return results
+	c.hosts[key] = h
+	return h
 }

@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/tests/testregistry"
 )
 
@@ -67,7 +68,7 @@ func TestCredentialsAreReadAgain(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			c := simulate(t, map[string]http.Handler{"registry.test": handler}, withEnv(tc.env))
 			write(t, file, tc.content("stale"))
-			wantError(t, resolve(t, c, "registry.test/app", "v1").Err, Unauthorized)
+			wantError(t, resolve(t, c, "registry.test/app", "v1").Err, report.Unauthorized)
 			write(t, file, tc.content(password))
 			time.Sleep(time.Minute)
 			wantResolved(t, c.Resolve(t.Context(), images("registry.test", 2)))
@@ -90,7 +91,7 @@ func TestRevokedPasswordIsDroppedAndLaterTriedAgain(t *testing.T) {
 		wantResolved(t, c.Resolve(t.Context(), images("registry.test", 2)))
 		revoked.Store(true)
 		for range 20 {
-			wantError(t, resolve(t, c, "registry.test/app", "v1").Err, Unauthorized)
+			wantError(t, resolve(t, c, "registry.test/app", "v1").Err, report.Unauthorized)
 		}
 		if n := failedLogins.Load(); n > 3 {
 			t.Errorf("got %d failed logins, want 3 at most", n)
@@ -113,9 +114,9 @@ func TestTenantsShareNoLogin(t *testing.T) {
 		}
 		for range 2 { // The second round meets the tokens and refusals of the first.
 			var tenants sync.WaitGroup
-			tenants.Go(func() { wantSameError(t, ask([]byte(login(reg.Host(), "stale"))), Unauthorized) })
+			tenants.Go(func() { wantSameError(t, ask([]byte(login(reg.Host(), "stale"))), report.Unauthorized) })
 			tenants.Go(func() { wantResolved(t, ask([]byte(login(reg.Host(), password)))) })
-			tenants.Go(func() { wantSameError(t, ask(), Unauthorized, "no credentials were found") })
+			tenants.Go(func() { wantSameError(t, ask(), report.Unauthorized, "no credentials were found") })
 			tenants.Wait()
 		}
 	}
@@ -171,10 +172,12 @@ func TestMemoryIsBounded(t *testing.T) {
 			c.Repository(fmt.Sprintf("host-%d.test/app", minute), nil)
 			wantResolved(t, c.Resolve(t.Context(), images(fmt.Sprintf("registry.test/%d", minute), 1)))
 			tokens := 0
-			for range c.hosts["registry.test"].tokens.entries.Range {
-				tokens++
+			for earlier := range minute + 1 {
+				if c.hosts[hostKey{name: "registry.test"}].tokens.Has(tokenKey{repository: fmt.Sprintf("%d/team/app-0", earlier)}) {
+					tokens++
+				}
 			}
-			if hosts := len(c.hosts); hosts > 12 || tokens > 5 {
+			if hosts := len(c.hosts); hosts > 12 || tokens < 1 || tokens > 5 {
 				t.Fatalf("after %d minutes it holds %d hosts and %d tokens", minute, hosts, tokens)
 			}
 			time.Sleep(time.Minute)

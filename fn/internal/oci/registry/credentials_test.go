@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/tests/testregistry"
 )
 
@@ -58,7 +59,7 @@ func TestEachSourceIsTriedInTurn(t *testing.T) {
 		c := machine{}.client(t)
 		wantDigest(t, resolve(t, c, app, "v1", wrong, "{", right), want)
 		wantDigest(t, resolve(t, c, app, "v1", legacy), want)
-		wantError(t, resolve(t, c, app, "v1").Err, Unauthorized, "no credentials were found")
+		wantError(t, resolve(t, c, app, "v1").Err, report.Unauthorized, "no credentials were found")
 
 		c = machine{env: map[string]string{"DOCKER_AUTH_CONFIG": right}}.client(t)
 		wantDigest(t, resolve(t, c, app, "v1", wrong), want)
@@ -66,7 +67,7 @@ func TestEachSourceIsTriedInTurn(t *testing.T) {
 		write(t, filepath.Join(home, ".docker/config.json"), fmt.Sprintf(`{"auths":{%q:{"auth":%q}}}`, reg.Host(), password))
 		write(t, filepath.Join(home, ".config/containers/auth.json"), login(reg.Host(), "stale"))
 		c = machine{env: map[string]string{"HOME": home, "DOCKER_AUTH_CONFIG": password}}.client(t)
-		wantError(t, resolve(t, c, app, "v1", wrong).Err, Unauthorized, "may not exist or may need credentials",
+		wantError(t, resolve(t, c, app, "v1", wrong).Err, report.Unauthorized, "may not exist or may need credentials",
 			"(the login from a pull Secret was refused, DOCKER_AUTH_CONFIG is malformed, Docker's config has a malformed entry, "+
 				"the login from Podman's auth file was refused, anonymous access was refused)")
 	}
@@ -83,7 +84,7 @@ func TestCredentialsStayWithTheirHost(t *testing.T) {
 	config := login(origin.Host(), password)
 	c := machine{env: map[string]string{"DOCKER_AUTH_CONFIG": config}}.client(t)
 	wantResolved(t, c.Resolve(t.Context(), images(origin.Host(), 1)))
-	wantError(t, resolve(t, c, mirror+"/app", "v1", config).Err, Unauthorized)
+	wantError(t, resolve(t, c, mirror+"/app", "v1", config).Err, report.Unauthorized)
 }
 
 func TestKeyMatching(t *testing.T) {
@@ -131,7 +132,7 @@ func passwordsSent(t *testing.T, repository, dockerConfig string, secrets ...str
 	opts := machine{env: map[string]string{"DOCKER_AUTH_CONFIG": dockerConfig}}.options(Host{Name: host, Insecure: true})
 	dial := opts.Dial
 	opts.Dial = func(ctx context.Context, network, _ string) (net.Conn, error) { return dial(ctx, network, address) }
-	wantError(t, resolve(t, open(t, opts), repository, "v1", secrets...).Err, Unauthorized)
+	wantError(t, resolve(t, open(t, opts), repository, "v1", secrets...).Err, report.Unauthorized)
 	return sent
 }
 
@@ -185,7 +186,7 @@ func TestHelperIsNotRun(t *testing.T) {
 	public := start(t, testregistry.Options{OnDemand: true})
 	wantResolved(t, m.client(t).Resolve(t.Context(), images(public.Host(), 1)))
 	closed := private(t, testregistry.NoTokens)
-	wantError(t, resolve(t, machine{}.client(t), closed.Host()+"/app", "v1", `{"auths":{},"credsStore":"test"}`).Err, Unauthorized)
+	wantError(t, resolve(t, machine{}.client(t), closed.Host()+"/app", "v1", `{"auths":{},"credsStore":"test"}`).Err, report.Unauthorized)
 	if _, err := os.Stat(questions); err == nil {
 		t.Error("the helper ran for an open registry or at a Secret's request")
 	}
@@ -212,12 +213,12 @@ func TestBrokenHelperFallsBackToAnonymous(t *testing.T) {
 			got := c.Resolve(ctx, append(images(public.Host(), 3), images(private(t, testregistry.MultiScope).Host(), 3)...))
 			wantResolved(t, got[:3])
 			got = got[3:]
-			wantSameError(t, got, Unauthorized, tc.want, "anonymous access was refused")
+			wantSameError(t, got, report.Unauthorized, tc.want, "anonymous access was refused")
 		})
 	}
 }
 
 func TestNotFoundMentionsABrokenSource(t *testing.T) {
 	reg := start(t, testregistry.Options{Tokens: testregistry.MultiScope})
-	wantError(t, resolve(t, machine{}.client(t), reg.Host()+"/app", "v1", "{").Err, NotFound, "a pull Secret is malformed")
+	wantError(t, resolve(t, machine{}.client(t), reg.Host()+"/app", "v1", "{").Err, report.NotFound, "a pull Secret is malformed")
 }

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/tests/testregistry"
 )
 
@@ -210,7 +211,7 @@ func wantResolved(t *testing.T, results []Result) {
 
 // wantError checks an error's reason, that its message has each phrase, and
 // that it is one line without the password.
-func wantError(t *testing.T, err *Error, reason Reason, phrases ...string) {
+func wantError(t *testing.T, err *Error, reason report.Reason, phrases ...string) {
 	t.Helper()
 	if err == nil {
 		t.Fatalf("got no error, want %s", reason)
@@ -229,7 +230,7 @@ func wantError(t *testing.T, err *Error, reason Reason, phrases ...string) {
 }
 
 // wantSameError checks that every result is one and the same error.
-func wantSameError(t *testing.T, results []Result, reason Reason, phrases ...string) {
+func wantSameError(t *testing.T, results []Result, reason report.Reason, phrases ...string) {
 	t.Helper()
 	wantError(t, results[0].Err, reason, phrases...)
 	for i, result := range results {

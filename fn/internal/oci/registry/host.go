@@ -1,64 +1,67 @@
 package registry
 
 import (
-	"cmp"
-	"context"
-	"crypto/tls"
-	"crypto/x509"
-	"errors"
 	"net/http"
 	"net/netip"
 	"net/url"
-	"regexp"
-	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/google/go-containerregistry/pkg/authn"
-	"github.com/google/go-containerregistry/pkg/name"
-	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
-	"golang.org/x/sync/semaphore"
+
+	"berth.fn/berth/fn/internal/memo"
 )
 
-const dockerHub, dockerHubAddress = "docker.io", "registry-1.docker.io"
+const (
+	dockerHub        = "docker.io"
+	dockerHubAddress = "registry-1.docker.io"
 
-// host is what the repositories of one registry share.
+	defaultConcurrency = 48
+)
+
+// hostKey identifies a host in a Client. For a registry, only name is set. A Download brings its
+// own TLS settings, and must not share connections with requests that have others.
+type hostKey struct {
+	name      string
+	allowHTTP bool
+	files     CertificateFiles
+}
+
+// host holds what all the requests to one server share: its settings, its connections, its
+// throttle, and the answers that are cached for it.
 type host struct {
 	Host
-	address  url.URL // only its Host is set
+	// address is where requests go, which for Docker Hub differs from Name. Only its Host is set.
+	address  url.URL
 	opts     Options
 	created  time.Time
 	client   *http.Client
 	throttle *throttle
 
-	pings     cache[struct{}, pingResult]
-	tokens    cache[tokenKey, string]
-	passwords cache[authn.AuthConfig, *passwordCheck]
-	files     cache[struct{}, []authFile]
-	helpers   cache[helperQuery, credential]
+	// These caches are read with computeOnce. One whose key is struct{} holds a single value.
+	pings         memo.Expiring[struct{}, outcome[pingResult]]
+	tokens        memo.Expiring[tokenKey, outcome[string]]
+	passwords     memo.Expiring[authn.AuthConfig, outcome[*passwordCheck]]
+	authFiles     memo.Expiring[struct{}, outcome[[]authFile]]
+	helperAnswers memo.Expiring[credentialHelperQuery, outcome[credential]]
 }
 
-// pingResult is what GET /v2/ tells about a host.
-type pingResult struct {
-	scheme    string
-	challenge *transport.Challenge // nil if the registry asked for nothing
-	blocked   bool                 // whether something other than a registry answered 403
-}
-
-func newHost(name string, opts Options) *host {
-	h := &host{address: url.URL{Host: name}, opts: opts, created: time.Now()}
-	if i := slices.IndexFunc(opts.Hosts, func(h Host) bool { return canonicalHost(h.Name) == name }); i >= 0 {
-		h.Host = opts.Hosts[i]
+func newHost(key hostKey, fromFiles certificates, opts Options) *host {
+	settings := opts.settingsOf(key.name)
+	if key.allowHTTP {
+		settings.Insecure = true
 	}
-	h.Name, h.Concurrency = name, cmp.Or(max(h.Concurrency, 0), 48)
-	if name == dockerHub {
+	h := &host{
+		Host:     settings,
+		address:  url.URL{Host: key.name},
+		opts:     opts,
+		created:  time.Now(),
+		throttle: newThrottle(settings.Concurrency),
+	}
+	if key.name == dockerHub {
 		h.address.Host = dockerHubAddress
 	}
-	h.pings.lifetime, h.tokens.lifetime, h.passwords.lifetime = hostLifetime, hostLifetime, hostLifetime
-	h.files.lifetime, h.helpers.lifetime = time.Minute, time.Minute
-	h.throttle = &throttle{slots: semaphore.NewWeighted(int64(h.Concurrency))}
-	network := h.newTransport()
+	network := h.newTransport(h.loadTLSConfig(fromFiles))
 	h.client = &http.Client{Transport: network, CheckRedirect: h.checkRedirect}
 	if opts.Guarded {
 		h.client.Transport = guard{Transport: network, trusted: opts.Trusted}
@@ -66,97 +69,51 @@ func newHost(name string, opts Options) *host {
 	return h
 }
 
-// ping asks the registry how to log in, once for all callers.
-func (h *host) ping(ctx context.Context) (pingResult, error) {
-	return h.pings.get(ctx, struct{}{}, nil, func() (result pingResult, err error) {
-		if h.CABundle != "" && !x509.NewCertPool().AppendCertsFromPEM([]byte(h.CABundle)) {
-			return result, errorf(Unreachable, "the `caBundle` of %s holds no certificate; give the authority's certificate in PEM form", h.Name)
-		}
-		// The library is not told the host, or it would try plain HTTP on private addresses.
-		_, err = transport.Ping(ctx, name.Registry{}, h.retrying(h.Name, false, func(req *http.Request) (*http.Response, error) {
-			scheme, resp, err := h.tryBothSchemes(req)
-			if err != nil {
-				return nil, err
-			}
-			result = pingResult{scheme: scheme}
-			// The challenge of a redirect's target must not attract the registry's credentials.
-			if c := challengeOf(resp); c != nil && sameOrigin(resp.Request.URL, h.url(scheme, req.URL)) {
-				delete(c.Parameters, "scope") // It is a placeholder, on ghcr.io for one.
-				result.challenge = c
-			}
-			if resp.StatusCode == http.StatusForbidden {
-				result.blocked = resp.Header.Get("Docker-Distribution-Api-Version") == "" && mediaType(resp.Header) != "application/json"
-				resp.StatusCode = http.StatusUnauthorized // Its repositories may let us in all the same.
-			}
-			return resp, nil
-		}))
-		return result, err
-	})
-}
-
-// challengePart matches a scheme, or a parameter with a quoted or a bare value.
-var challengePart = regexp.MustCompile(`([\w-]+)(\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*)))?`)
-
-// challengeOf returns a 401's Bearer challenge, which allows anonymous access, or else its Basic one, or nil.
-// The library's parser is internal, reads one challenge in each header, and stops at a value such as scope="".
-func challengeOf(resp *http.Response) (best *transport.Challenge) {
-	parameters := map[string]string{}
-	for _, part := range challengePart.FindAllStringSubmatch(strings.Join(resp.Header.Values("WWW-Authenticate"), ","), -1) {
-		word := strings.ToLower(part[1])
-		if part[2] != "" {
-			parameters[word] = strings.NewReplacer(`\\`, `\`, `\`, "").Replace(part[3]) + part[4]
-			continue
-		}
-		parameters = map[string]string{}
-		if resp.StatusCode == http.StatusUnauthorized && (word == "bearer" || word == "basic" && best == nil) {
-			best = &transport.Challenge{Scheme: word, Parameters: parameters, Insecure: resp.Request.URL.Scheme == "http"}
+// settingsOf returns the settings for a canonical name, with the defaults filled in.
+func (o Options) settingsOf(name string) Host {
+	var settings Host
+	for _, candidate := range o.Hosts {
+		if canonicalHost(candidate.Name) == name {
+			settings = candidate
+			break
 		}
 	}
-	return best
-}
-
-func isBearer(c *transport.Challenge) bool { return c != nil && c.Scheme == "bearer" }
-
-// tryBothSchemes sends req over HTTPS, and then over plain HTTP if that is
-// allowed and the host has no HTTPS. A bad certificate shows that it has.
-func (h *host) tryBothSchemes(req *http.Request) (scheme string, resp *http.Response, err error) {
-	resp, tlsErr := h.send(withURL(req, h.url("https", req.URL)))
-	plain := h.url("http", req.URL)
-	if tlsErr == nil || !h.allows(plain) || isA[*tls.CertificateVerificationError](tlsErr) || isA[*Error](tlsErr) {
-		return "https", resp, tlsErr
+	settings.Name = name
+	if settings.Concurrency <= 0 {
+		settings.Concurrency = defaultConcurrency
 	}
-	resp, err = h.send(withURL(req, plain))
-	// A TLS server answers plain HTTP with a 400, or hangs up.
-	noTLS := isPlainHTTP(tlsErr) || errors.Is(tlsErr, syscall.ECONNREFUSED) || isA[*proxyError](tlsErr)
-	if !noTLS && (err != nil || resp.StatusCode == http.StatusBadRequest) {
-		return "https", nil, tlsErr
-	}
-	return "http", resp, err
+	return settings
 }
 
-func isPlainHTTP(err error) bool {
-	return errors.Is(err, http.ErrSchemeMismatch) || isA[tls.RecordHeaderError](err)
-}
-
-// url returns the path and query of u on this host.
+// url returns a URL on this host, with the path and the query of u.
 func (h *host) url(scheme string, u *url.URL) *url.URL {
 	return &url.URL{Scheme: scheme, Host: h.address.Host, Path: u.Path, RawQuery: u.RawQuery}
 }
 
-// allows reports whether u's scheme may be used on this host's behalf.
-func (h *host) allows(u *url.URL) bool {
-	return u.Scheme == "https" || u.Scheme == "http" && (h.Insecure || isLoopback(u.Hostname()))
+// allowsScheme reports whether a URL may be requested for this host. u may be on another server,
+// such as a token service. Plain HTTP is allowed only if the host is insecure or u is on loopback.
+func (h *host) allowsScheme(u *url.URL) bool {
+	if u.Scheme == "http" {
+		return h.Insecure || isLoopback(u.Hostname())
+	}
+	return u.Scheme == "https"
 }
 
-// canonicalHost gives each registry one spelling.
+// canonicalHost returns a host's name in lower case, and docker.io for each of Docker Hub's names.
 func canonicalHost(name string) string {
-	if name = strings.ToLower(name); name == "index.docker.io" || name == dockerHubAddress {
+	name = strings.ToLower(name)
+	if name == "index.docker.io" || name == dockerHubAddress {
 		return dockerHub
 	}
 	return name
 }
 
+// isLoopback reports whether a host name is a loopback address, localhost, or below localhost.
 func isLoopback(hostname string) bool {
-	ip, _ := netip.ParseAddr(hostname)
-	return ip.IsLoopback() || strings.HasSuffix("."+strings.ToLower(hostname), ".localhost")
+	ip, err := netip.ParseAddr(hostname)
+	if err == nil && ip.IsLoopback() {
+		return true
+	}
+	name := strings.ToLower(hostname)
+	return name == "localhost" || strings.HasSuffix(name, ".localhost")
 }

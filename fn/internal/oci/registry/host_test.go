@@ -7,6 +7,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/tests/testregistry"
 )
 
@@ -36,7 +37,7 @@ func TestPlainHTTP(t *testing.T) {
 				wantDigest(t, got, want)
 				return
 			}
-			wantError(t, got.Err, Unreachable, "`insecure: true`")
+			wantError(t, got.Err, report.Unreachable, "`insecure: true`")
 			if n := reg.Counts().Requests(); n != 0 {
 				t.Errorf("%d requests went over plain HTTP", n)
 			}
@@ -66,7 +67,7 @@ func TestTLS(t *testing.T) {
 			if tc.problem == "" {
 				wantDigest(t, got, want)
 			} else {
-				wantError(t, got.Err, Unreachable, tc.problem)
+				wantError(t, got.Err, report.Unreachable, tc.problem)
 			}
 		})
 	}
@@ -116,7 +117,7 @@ func TestTokenRedirectGetsNoCredentials(t *testing.T) {
 	})
 	reg := start(t, testregistry.Options{Tokens: testregistry.MultiScope, Middleware: on("/token", redirectTo("http://"+target))})
 	refresh := `{"` + reg.Host() + `":{"identitytoken":"` + password + `"}}`
-	wantError(t, resolve(t, machine{}.client(t), reg.Host()+"/app", "v1", login(reg.Host(), password), refresh).Err, Unauthorized)
+	wantError(t, resolve(t, machine{}.client(t), reg.Host()+"/app", "v1", login(reg.Host(), password), refresh).Err, report.Unauthorized)
 }
 
 func TestRedirectWithinTheRegistryKeepsCredentials(t *testing.T) {
@@ -137,7 +138,7 @@ func TestRefusedRedirects(t *testing.T) {
 	} {
 		reg := start(t, testregistry.Options{TLS: true, Middleware: on("/manifests/", redirectTo(base))})
 		c := machine{routes: map[string]string{"registry.test:443": reg.Host()}}.client(t, Host{Name: "registry.test", CABundle: reg.CA(), Insecure: true})
-		wantError(t, resolve(t, c, "registry.test/app", "v1").Err, InvalidResponse, want)
+		wantError(t, resolve(t, c, "registry.test/app", "v1").Err, report.InvalidResponse, want)
 	}
 }
 
@@ -148,8 +149,8 @@ func TestErrorsNameTheServerThatFailed(t *testing.T) {
 			"redirecting.test": on("/manifests/", redirectTo("http://dead.test"))(handler),
 			"guarded.test":     on("/", challenge(`Bearer realm="http://dead.test/"`))(handler),
 		})
-		wantError(t, resolve(t, c, "redirecting.test/app", "v1").Err, Unreachable, "the server to which redirecting.test redirects")
-		wantError(t, resolve(t, c, "guarded.test/app", "v1").Err, Unreachable, "the token service of guarded.test")
+		wantError(t, resolve(t, c, "redirecting.test/app", "v1").Err, report.Unreachable, "the server to which redirecting.test redirects")
+		wantError(t, resolve(t, c, "guarded.test/app", "v1").Err, report.Unreachable, "the token service of guarded.test")
 	})
 }
 
@@ -158,7 +159,7 @@ func TestMalformedRedirect(t *testing.T) {
 		w.Header().Set("Location", "http://["+password)
 		w.WriteHeader(http.StatusFound)
 	})})
-	wantError(t, resolve(t, machine{}.client(t), reg.Host()+"/app", "v1").Err, InvalidResponse, "a malformed redirect")
+	wantError(t, resolve(t, machine{}.client(t), reg.Host()+"/app", "v1").Err, report.InvalidResponse, "a malformed redirect")
 }
 
 func TestSignedURLIsNotPassedOn(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/tests/testregistry"
 )
 
@@ -56,15 +57,15 @@ func TestProxyRefuses(t *testing.T) {
 		problem     interceptor
 		insecure    bool
 		least, most time.Duration
-		reason      Reason
+		reason      report.Reason
 		want        string
 	}{
-		"password":              {answer(http.StatusProxyAuthRequired, ""), false, 0, 3 * time.Second, Unreachable, "(status 407); check the host's name, that the proxy allows and can reach it, and the user and password"},
-		"password, plain HTTP":  {answer(http.StatusProxyAuthRequired, ""), true, 0, 3 * time.Second, Unreachable, "(status 407); check the host's name, that the proxy allows and can reach it, and the user and password"},
-		"forbidden host":        {answer(http.StatusForbidden, ""), false, 0, 3 * time.Second, Unreachable, "(status 403); check the host's name, that the proxy allows"},
-		"forbidden, plain HTTP": {answer(http.StatusForbidden, ""), true, 0, 3 * time.Second, Unreachable, "a proxy or firewall refuses requests to registry.test (status 403)"},
-		"outage":                {answer(http.StatusBadGateway, ""), false, 5 * time.Second, 8 * time.Second, Unreachable, "(status 502); check the host's name"},
-		"rate limit":            {answer(http.StatusTooManyRequests, "40"), false, 40 * time.Second, 41 * time.Second, RateLimited, "the proxy for registry.test"},
+		"password":              {answer(http.StatusProxyAuthRequired, ""), false, 0, 3 * time.Second, report.Unreachable, "(status 407): check the host's name, that the proxy allows and can reach it, and the user and password"},
+		"password, plain HTTP":  {answer(http.StatusProxyAuthRequired, ""), true, 0, 3 * time.Second, report.Unreachable, "(status 407): check the host's name, that the proxy allows and can reach it, and the user and password"},
+		"forbidden host":        {answer(http.StatusForbidden, ""), false, 0, 3 * time.Second, report.Unreachable, "(status 403): check the host's name, that the proxy allows"},
+		"forbidden, plain HTTP": {answer(http.StatusForbidden, ""), true, 0, 3 * time.Second, report.Unreachable, "a proxy or firewall refuses requests to registry.test (status 403)"},
+		"outage":                {answer(http.StatusBadGateway, ""), false, 5 * time.Second, 8 * time.Second, report.Unreachable, "(status 502): check the host's name"},
+		"rate limit":            {answer(http.StatusTooManyRequests, "40"), false, 40 * time.Second, 41 * time.Second, report.RateLimited, "the proxy for registry.test"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -82,10 +83,10 @@ func TestProxyRefuses(t *testing.T) {
 
 func TestProxyWithBadTLS(t *testing.T) {
 	for address, want := range map[string]string{
-		serve(t, http.NotFound):                          "the proxy for registry.test does not speak HTTPS; start its address in HTTPS_PROXY with http://",
+		serve(t, http.NotFound):                          "the proxy for registry.test does not speak HTTPS: start its address in HTTPS_PROXY with http://",
 		start(t, testregistry.Options{TLS: true}).Host(): "the certificate of the proxy for registry.test is not trusted",
 	} {
 		c := machine{env: map[string]string{"HTTPS_PROXY": "https://" + address}}.client(t)
-		wantError(t, resolve(t, c, "registry.test/app", "v1").Err, Unreachable, want)
+		wantError(t, resolve(t, c, "registry.test/app", "v1").Err, report.Unreachable, want)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 	"github.com/opencontainers/go-digest"
 
+	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/tests/testregistry"
 )
 
@@ -34,7 +35,7 @@ func TestManifest(t *testing.T) {
 		t.Errorf("a missing tag: got %t, %v", found, err)
 	}
 	_, _, err := c.Repository(reg.Host()+"/app", nil).Manifest(t.Context(), "v1")
-	wantError(t, failure(err), Unauthorized)
+	wantError(t, failure(err), report.Unauthorized)
 }
 
 func TestBlob(t *testing.T) {
@@ -59,10 +60,10 @@ func TestBlob(t *testing.T) {
 	}
 	for blob, want := range map[string]string{forged: "does not match", huge: "larger than 16 MiB", "../x": "malformed digest"} {
 		_, err := repo.Blob(t.Context(), blob)
-		wantError(t, failure(err), InvalidResponse, want)
+		wantError(t, failure(err), report.InvalidResponse, want)
 	}
 	_, err := repo.Blob(t.Context(), digest.FromString("missing").String())
-	wantError(t, failure(err), NotFound)
+	wantError(t, failure(err), report.NotFound)
 }
 
 func TestReferrers(t *testing.T) {
@@ -102,7 +103,7 @@ func TestReferrersPaging(t *testing.T) {
 		t.Errorf("got %v, %v; want three pages", got, err)
 	}
 	_, err = c.Repository(reg.Host()+"/endless", nil).Referrers(t.Context(), subject)
-	wantError(t, failure(err), InvalidResponse, "pages")
+	wantError(t, failure(err), report.InvalidResponse, "pages")
 }
 
 func TestBlobWithSHA384(t *testing.T) {
@@ -112,5 +113,5 @@ func TestBlobWithSHA384(t *testing.T) {
 		t.Errorf("got %q, %v", body, err)
 	}
 	_, err := repo.Blob(t.Context(), digest.SHA384.FromString("other").String())
-	wantError(t, failure(err), InvalidResponse, "does not match")
+	wantError(t, failure(err), report.InvalidResponse, "does not match")
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 	"github.com/opencontainers/go-digest"
 
+	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/tests/testregistry"
 )
 
@@ -41,8 +42,8 @@ func TestResolve(t *testing.T) {
 	for i, want := range []string{one, two, one, two, index} {
 		wantDigest(t, got[i], want)
 	}
-	wantError(t, got[5].Err, NotFound, "no such tag")
-	wantError(t, got[6].Err, NotFound, "no such digest")
+	wantError(t, got[5].Err, report.NotFound, "no such tag")
+	wantError(t, got[6].Err, report.NotFound, "no such digest")
 	if n := reg.Counts(); n.Ping != 1 || n.Head != 6 || n.Get != 2 || n.Requests() != 9 {
 		t.Errorf("got %+v, want a ping, 6 HEADs, and a GET to confirm each 404", n)
 	}
@@ -216,18 +217,18 @@ func TestRefusedReplies(t *testing.T) {
 				w.Header().Set("Docker-Content-Digest", tc.digest)
 				_, _ = fmt.Fprint(w, tc.body)
 			})})
-			wantError(t, resolve(t, machine{}.client(t), reg.Host()+"/app", tc.reference).Err, InvalidResponse, tc.want)
+			wantError(t, resolve(t, machine{}.client(t), reg.Host()+"/app", tc.reference).Err, report.InvalidResponse, tc.want)
 		})
 	}
 }
 
 func TestRefusalByPolicy(t *testing.T) {
 	reg := start(t, testregistry.Options{Middleware: on("/manifests/", answer(http.StatusPreconditionFailed, ""))})
-	wantError(t, resolve(t, machine{}.client(t), reg.Host()+"/app", "v1").Err, InvalidResponse, "status 412", "the registry's reason")
+	wantError(t, resolve(t, machine{}.client(t), reg.Host()+"/app", "v1").Err, report.InvalidResponse, "status 412", "the registry's reason")
 }
 
 func TestNotARegistry(t *testing.T) {
-	wantError(t, resolve(t, machine{}.client(t), serve(t, http.NotFound)+"/app", "v1").Err, InvalidResponse, "status 404")
+	wantError(t, resolve(t, machine{}.client(t), serve(t, http.NotFound)+"/app", "v1").Err, report.InvalidResponse, "status 404")
 }
 
 func TestNamesThatOnlyKubernetesAccepts(t *testing.T) {
@@ -267,14 +268,14 @@ func TestPlatform(t *testing.T) {
 		}
 	}
 	wantDigest(t, ask(index, "linux/arm64"), builds["linux/arm64"])
-	wantError(t, ask("multi", "linux/arm/v5").Err, NotFound,
-		"it has linux/amd64, linux/amd64/v3, linux/arm/v6, linux/arm/v7, linux/arm64, windows/arm/v6;")
+	wantError(t, ask("multi", "linux/arm/v5").Err, report.NotFound,
+		"it has linux/amd64, linux/amd64/v3, linux/arm/v6, linux/arm/v7, linux/arm64, windows/arm/v6:")
 
 	if got := ask("single", "linux/amd64"); got != (Result{Digest: single}) {
 		t.Errorf("got %+v, want %s and no index", got, single)
 	}
-	wantError(t, ask("single", "linux/arm64").Err, NotFound, "it has linux/amd64;")
-	wantError(t, ask("missing", "linux/arm64").Err, NotFound, "no such tag")
+	wantError(t, ask("single", "linux/arm64").Err, report.NotFound, "it has linux/amd64:")
+	wantError(t, ask("missing", "linux/arm64").Err, report.NotFound, "no such tag")
 }
 
 func TestAnyDigestCostsOneHead(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/tests/testregistry"
 )
 
@@ -159,7 +160,7 @@ func TestBrokenRepositoriesDoNotStarveTheOthers(t *testing.T) {
 		began := time.Now()
 		c := simulate(t, map[string]http.Handler{"registry.test": on("/manifests/broken", answer(http.StatusInternalServerError, ""))(handler)})
 		results := c.Resolve(t.Context(), requests)
-		wantSameError(t, results[:broken], Unreachable, "server error")
+		wantSameError(t, results[:broken], report.Unreachable, "server error")
 		wantResolved(t, results[broken:])
 		wantElapsed(t, began, 10*time.Second, 25*time.Second)
 	})
@@ -194,7 +195,7 @@ func TestLongerTimeoutAllowsSlowerReplies(t *testing.T) {
 			}
 		})(handler)
 		c := simulate(t, map[string]http.Handler{"registry.test": cold}, func(o *Options) { o.Timeout = time.Minute })
-		wantError(t, resolve(t, c, "registry.test/app", "v1").Err, Unreachable, "does not answer in time", "raise `timeout`")
+		wantError(t, resolve(t, c, "registry.test/app", "v1").Err, report.Unreachable, "does not answer in time", "raise `timeout`")
 		c = simulate(t, map[string]http.Handler{"registry.test": cold}, func(o *Options) { o.Timeout = 2 * time.Minute })
 		wantResolved(t, c.Resolve(t.Context(), images("registry.test", 1)))
 	})
@@ -233,18 +234,18 @@ func TestDeadHostCostsOneWait(t *testing.T) {
 		path    string
 		problem interceptor
 		most    time.Duration
-		reason  Reason
+		reason  report.Reason
 		want    string
 	}{
-		"hangs at once":       {"/", hang, 15 * time.Second, Unreachable, "does not answer"},
-		"hangs later":         {"/manifests/", hang, 33 * time.Second, Unreachable, "does not answer"},
-		"token service hangs": {"/token", hang, 47 * time.Second, Unreachable, "the token service of dead.test"},
-		"resets":              {"/manifests/", reset, 25 * time.Second, Unreachable, "--network"},
-		"server error":        {"/manifests/", answer(http.StatusBadGateway, ""), 13 * time.Second, Unreachable, "server error"},
-		"quota spent":         {"/manifests/", answer(http.StatusTooManyRequests, "21600"), time.Second, RateLimited, "try again later, or run `berth lock`"},
-		"always limited":      {"/manifests/", answer(http.StatusTooManyRequests, ""), 25 * time.Second, RateLimited, "is limiting requests"},
-		"maintenance":         {"/manifests/", answer(http.StatusServiceUnavailable, "90"), time.Second, Unreachable, "server error; raise `timeout`"},
-		"pause past timeout":  {"/token", answer(http.StatusTooManyRequests, "90"), time.Second, RateLimited, "`timeout`"},
+		"hangs at once":       {"/", hang, 15 * time.Second, report.Unreachable, "does not answer"},
+		"hangs later":         {"/manifests/", hang, 33 * time.Second, report.Unreachable, "does not answer"},
+		"token service hangs": {"/token", hang, 47 * time.Second, report.Unreachable, "the token service of dead.test"},
+		"resets":              {"/manifests/", reset, 25 * time.Second, report.Unreachable, "--network"},
+		"server error":        {"/manifests/", answer(http.StatusBadGateway, ""), 13 * time.Second, report.Unreachable, "server error"},
+		"quota spent":         {"/manifests/", answer(http.StatusTooManyRequests, "21600"), time.Second, report.RateLimited, "try again later, or run `berth lock`"},
+		"always limited":      {"/manifests/", answer(http.StatusTooManyRequests, ""), 25 * time.Second, report.RateLimited, "is limiting requests"},
+		"maintenance":         {"/manifests/", answer(http.StatusServiceUnavailable, "90"), time.Second, report.Unreachable, "server error: raise `timeout`"},
+		"pause past timeout":  {"/token", answer(http.StatusTooManyRequests, "90"), time.Second, report.RateLimited, "`timeout`"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -284,11 +285,11 @@ func TestNoNetwork(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				c := simulate(t, nil, func(o *Options) {
 					o.Dial = func(context.Context, string, string) (net.Conn, error) { return nil, dialError(tc.err) }
-					o.isolated = func() bool { return name == "only loopback" }
+					o.isIsolated = func() bool { return name == "only loopback" }
 				})
 				began := time.Now()
 				got := c.Resolve(t.Context(), images("registry.test", 100))
-				wantSameError(t, got, Unreachable, "cannot connect to registry.test", "`--network`", "`berth lock`")
+				wantSameError(t, got, report.Unreachable, "cannot connect to registry.test", "`--network`", "`berth lock`")
 				wantElapsed(t, began, tc.least, tc.most+time.Second)
 			})
 		})
@@ -306,9 +307,9 @@ func TestTimeoutEndsEverything(t *testing.T) {
 		reqs := append(images("hanging.test", 60), images("failing.test", 60)...)
 		got := c.Resolve(withTimeout(t, 3*time.Second), append(reqs, images("refusing.test", 60)...))
 		wantElapsed(t, began, 3*time.Second, 3*time.Second)
-		wantSameError(t, got[:60], Unreachable, "`timeout`", "`--network`", "`berth lock`")
-		wantSameError(t, got[60:120], Unreachable, "`timeout`", "server error")
-		wantSameError(t, got[120:], Unreachable, "`timeout`", "refused", "`--network`", "`berth lock`")
+		wantSameError(t, got[:60], report.Unreachable, "`timeout`", "`--network`", "`berth lock`")
+		wantSameError(t, got[60:120], report.Unreachable, "`timeout`", "server error")
+		wantSameError(t, got[120:], report.Unreachable, "`timeout`", "refused", "`--network`", "`berth lock`")
 	})
 }
 
@@ -320,7 +321,7 @@ func TestCancelEndsAPause(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		time.AfterFunc(time.Second, cancel)
-		wantSameError(t, c.Resolve(ctx, images("registry.test", 60)), Unreachable, "interrupted")
+		wantSameError(t, c.Resolve(ctx, images("registry.test", 60)), report.Unreachable, "interrupted")
 		wantElapsed(t, began, time.Second, time.Second)
 
 		// The interruption is not remembered as the host's failure.

@@ -1,190 +1,160 @@
 package registry
 
+// Most registries do not take a password themselves. Their challenge names a token service:
+//
+//	WWW-Authenticate: Bearer realm="https://auth.example.com/token",service="example.com"
+//
+// The client shows its credentials, if it has any, at that URL, and names the scopes that it
+// wants, such as repository:team/app:pull. It gets a token, which it sends to the registry.
+
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
-	"time"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 	"golang.org/x/net/http/httpguts"
+
+	"berth.fn/berth/fn/internal/api/report"
 )
 
-// tokenKey includes the credentials, so that a token serves only callers who have them.
+// maxRenewals is the most new tokens that one request fetches, even if each expires during a pause.
+const maxRenewals = 10
+
+// tokenKey is what a token is cached under. It includes the login, so that a token serves only
+// callers that have the login for which it was issued.
 type tokenKey struct {
-	auth authn.AuthConfig
-	path string
+	auth       authn.AuthConfig
+	repository string
 }
 
-// batch is a set of repositories that ask for one token together, in one call of Resolve.
-type batch struct {
-	scopes []string
-	tokens cache[authn.AuthConfig, string] // "" if the token service gave none
-	probes *sync.Map                       // a *probe for each authn.AuthConfig, shared by the host's batches
+func (r *Repository) tokenKey(auth authn.AuthConfig) tokenKey {
+	return tokenKey{auth: auth, repository: r.path}
 }
 
-// probe is the first request with a batch's token. It shows whether the registry grants several
-// scopes at once, at the cost of one round trip instead of a refused request for every repository.
-type probe struct {
-	done   context.Context // The others wait for it, but for a second at most, since it may hang.
-	failed atomic.Bool
-}
-
-// assignBatches puts each look-up in a batch, and interleaves the batches so that the look-ups that
-// start first fetch all their tokens. The limits keep the URL of a token request under 2 KB, and the
-// token well under the 8 KB that proxies allow a header.
-func assignBatches(lookups []*lookup) {
-	batches, positions, current := map[string]*batch{}, map[*lookup]int{}, &batch{probes: new(sync.Map)}
-	for _, l := range lookups {
-		scope := l.repo.scope()
-		if batches[scope] == nil {
-			if len(current.scopes) == 20 || len(url.Values{"scope": append([]string{scope}, current.scopes...)}.Encode()) > 1700 {
-				current = &batch{probes: current.probes}
-			}
-			batches[scope], current.scopes, current.tokens.lifetime = current, append(current.scopes, scope), hostLifetime
-		}
-		l.repo.batch, positions[l] = batches[scope], slices.Index(batches[scope].scopes, scope)
-	}
-	slices.SortStableFunc(lookups, func(a, b *lookup) int { return cmp.Compare(positions[a], positions[b]) })
-}
-
+// scope returns the right to pull from the repository, as a token service writes it.
 func (r *Repository) scope() string { return "repository:" + r.path + ":pull" }
 
-// sendWithToken sends req with the batch's token if that works, and otherwise with the repository's
-// own. A token is renewed when it is refused, so neither expires_in nor the clocks need to be right.
-func (r *Repository) sendWithToken(req *http.Request, auth authn.AuthConfig, challenge *transport.Challenge) (*http.Response, error) {
-	ctx, h, key := req.Context(), r.host, tokenKey{auth, r.path}
-	if _, known := h.tokens.entries.Load(key); !known && r.batch != nil && len(r.batch.scopes) > 1 {
-		if resp, err := r.sendWithBatchToken(req, auth, challenge); resp != nil || err != nil {
+// sendWithToken sends the request with the token of the repository's batch if that works, and
+// otherwise with one for the repository alone.
+func (c *call) sendWithToken(auth authn.AuthConfig) (*http.Response, error) {
+	isInBatch := c.batch != nil && len(c.batch.scopes) > 1
+	if isInBatch && !c.host.tokens.Has(c.tokenKey(auth)) {
+		resp, err := c.sendWithBatchToken(auth)
+		if !errors.Is(err, errNeedsRepositoryToken) {
 			return resp, err
 		}
 	}
-	for renewals, stale := 0, ""; ; renewals++ {
-		failures := h.throttle.state().failures
-		token, err := h.tokens.get(ctx, key, func(t string) bool { return t == stale }, func() (string, error) {
-			return h.exchange(ctx, auth, challenge, strings.Fields(cmp.Or(challenge.Parameters["scope"], r.scope())), false)
-		})
+	return c.sendWithRepositoryToken(auth)
+}
+
+// sendWithRepositoryToken sends the request with a token for this repository alone. A token is
+// renewed when the registry refuses it, so neither its expires_in nor the clocks need to be right.
+func (c *call) sendWithRepositoryToken(auth authn.AuthConfig) (*http.Response, error) {
+	challenge := c.challenge
+	for renewals := 0; ; renewals++ {
+		failuresBefore := c.host.throttle.snapshot().failures
+		token, err := c.fetchRepositoryToken(auth, challenge)
 		if err != nil {
 			return nil, err
 		}
-		resp, err := h.fetch(req, "Bearer "+token)
-		// The refusal of a new token is final, unless it may have expired during a pause or an outage.
-		if !refused(err) || renewals > 0 && h.throttle.state().failures == failures || renewals == 10 {
+		resp, err := c.sendWithHeader("Bearer " + token)
+		if !isRefused(err) {
 			return resp, err
 		}
-		stale = token
-		if denied, _ := errors.AsType[*denial](err); isBearer(denied.challenge) {
-			challenge = denied.challenge // It may name another scope or realm than the ping did.
-		}
-	}
-}
 
-// sendWithBatchToken returns no response but a 200, because a registry may answer a missing scope with a 404.
-func (r *Repository) sendWithBatchToken(req *http.Request, auth authn.AuthConfig, challenge *transport.Challenge) (resp *http.Response, err error) {
-	ctx, h := req.Context(), r.host
-	done, finish := context.WithTimeout(ctx, time.Second)
-	defer finish()
-	first, isLater := r.batch.probes.LoadOrStore(auth, &probe{done: done})
-	if p := first.(*probe); !isLater {
-		defer func() { p.failed.Store(resp == nil && err == nil) }()
-	} else if <-p.done.Done(); p.failed.Load() {
-		return nil, nil
-	}
-	token, _ := r.batch.tokens.get(ctx, auth, nil, func() (string, error) {
-		// This repository goes last, which exposes a registry that grants only the first few scopes.
-		// A server error is not retried, as it may be a way to reject several scopes.
-		others := slices.DeleteFunc(slices.Clone(r.batch.scopes), func(s string) bool { return s == r.scope() })
-		token, _ := h.exchange(ctx, auth, challenge, append(others, r.scope()), true)
-		return token, nil
-	})
-	if token == "" {
-		return nil, nil
-	}
-	if resp, err = h.fetch(req, "Bearer "+token); isA[*denial](err) {
-		return nil, nil
-	} else if err != nil || resp.StatusCode != http.StatusOK {
-		return nil, err
-	}
-	_, _ = h.tokens.get(ctx, tokenKey{auth, r.path}, nil, func() (string, error) { return token, nil })
-	return resp, nil
-}
-
-// fetch sends req to the registry, with retries, and turns a 401, 403 or 404 into a denial. If it is
-// redirected to another registry that wants a token, as vanity hosts do, it gets an anonymous one there.
-func (h *host) fetch(req *http.Request, authorization string) (*http.Response, error) {
-	ctx, send := req.Context(), h.retrying(h.Name, false, h.send)
-	if req = req.Clone(ctx); authorization != "" {
-		req.Header.Set("Authorization", authorization)
-	}
-	resp, err := send(req)
-	if err != nil {
-		return nil, err
-	}
-	var own *transport.Challenge // Another server's must not attract the registry's credentials.
-	if challenge := challengeOf(resp); sameOrigin(resp.Request.URL, req.URL) {
-		own = challenge
-	} else if isBearer(challenge) {
-		token, err := h.exchange(ctx, authn.AuthConfig{}, challenge, strings.Fields(challenge.Parameters["scope"]), false)
-		if err == nil {
-			req.Header.Set("Authorization", "Bearer "+token)
-			resp, err = send(withURL(req, resp.Request.URL))
-		}
-		if err != nil && !refused(err) {
+		// The first token may be an old one from the cache. A new one can have expired only if
+		// a pause or an outage held the request up. Otherwise its refusal is final.
+		wasHeldUp := c.host.throttle.snapshot().failures != failuresBefore
+		mayHaveExpired := renewals == 0 || wasHeldUp
+		if !mayHaveExpired || renewals == maxRenewals {
 			return nil, err
 		}
+		forgetIfUnchanged(&c.host.tokens, c.tokenKey(auth), token)
+		if denied, ok := errors.AsType[*denial](err); ok && isBearer(denied.challenge) {
+			challenge = denied.challenge // This challenge may name another scope or realm than the ping's.
+		}
 	}
-	if isRefusal(resp) || resp.StatusCode == http.StatusNotFound {
-		return nil, &denial{status: resp.StatusCode, challenge: own, badLogin: isRefusal(resp)}
-	}
-	return resp, nil
 }
 
-func isRefusal(resp *http.Response) bool {
-	return resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden
+// fetchRepositoryToken returns the repository's token from the cache, or else from the token service.
+func (c *call) fetchRepositoryToken(auth authn.AuthConfig, challenge *transport.Challenge) (string, error) {
+	ctx := c.req.Context()
+	return computeOnce(ctx, &c.host.tokens, c.tokenKey(auth), hostLifetime, func() (string, error) {
+		scopes := challenge.Parameters["scope"]
+		if scopes == "" {
+			scopes = c.scope()
+		}
+		return c.host.requestToken(ctx, auth, challenge, strings.Fields(scopes), tokenSendOptions)
+	})
 }
 
-// exchange trades credentials for a token.
-func (h *host) exchange(ctx context.Context, auth authn.AuthConfig, challenge *transport.Challenge, scopes []string, pausesOnly bool) (string, error) {
-	server := "the token service of " + h.Name
-	var answer *transport.Token
+// requestToken asks the challenge's token service for a token with some scopes. If the service
+// refuses the login, the error is a denial.
+func (h *host) requestToken(ctx context.Context, auth authn.AuthConfig, challenge *transport.Challenge, scopes []string, options sendOptions) (string, error) {
+	realm, err := url.Parse(challenge.Parameters["realm"])
+	if err != nil || realm.Host == "" || !h.allowsScheme(realm) {
+		return "", h.badRealm()
+	}
+
+	// go-containerregistry's Exchange makes the requests. Its errors do not tell the cases below
+	// apart, so send keeps the last response and the last error.
 	var last *http.Response
 	var sendErr error
-	realm, err := url.Parse(challenge.Parameters["realm"])
-	if err == nil && realm.Host != "" && h.allows(realm) {
-		// The library refuses a realm at a private address unless that is the
-		// registry's, port and all. GitLab, for one, uses two ports of one machine.
-		var trusted name.Registry
-		if own := h.address.Hostname(); strings.EqualFold(realm.Hostname(), own) || isLoopback(realm.Hostname()) && isLoopback(own) {
-			trusted, _ = name.NewRegistry(realm.Host)
-		}
-		answer, err = transport.Exchange(ctx, trusted, authn.FromConfig(auth), roundTripper(func(req *http.Request) (*http.Response, error) {
-			last, sendErr = h.retrying(server, pausesOnly, h.send)(req)
-			return last, sendErr
-		}), scopes, challenge)
-	}
+	send := roundTripper(func(req *http.Request) (*http.Response, error) {
+		last, sendErr = h.sendWithRetries(req, options) // The library closes the body.
+		return last, sendErr
+	})
+	answer, err := transport.Exchange(ctx, h.registryForRealm(realm), authn.FromConfig(auth), send, scopes, challenge)
 	switch {
 	case sendErr != nil:
 		return "", sendErr
-	case last == nil:
-		return "", errorf(InvalidResponse, "%s names no token service, or one without HTTPS or at a private address; "+
-			"have its operator correct the registry's realm or external URL", h.Name)
-	case last.StatusCode == http.StatusForbidden && mediaType(last.Header) == "text/html":
-		return "", &denial{badLogin: true, failure: blocked(server)}
-	case last.StatusCode == http.StatusNotFound: // The next credentials are still tried. This is reported if they fail too.
-		return "", &denial{failure: errorf(InvalidResponse, "%s sent the unexpected status 404; check the image's name, "+
-			"or have the registry's operator correct its realm", server)}
-	case last.StatusCode/100 == 4: // OAuth 2 refuses a refresh token with a 400.
-		return "", &denial{badLogin: isRefusal(last)}
+	case last == nil: // The library has rejected the realm without sending anything.
+		return "", h.badRealm()
+	case last.StatusCode >= http.StatusBadRequest && last.StatusCode < http.StatusInternalServerError:
+		return "", tokenDenial(h.serverName(options), last)
 	case err != nil || !httpguts.ValidHeaderFieldValue(answer.AccessToken+answer.Token):
-		return "", h.invalid("no usable token")
+		return "", h.invalidResponse("no usable token")
+	case answer.AccessToken != "": // This is the name that OAuth 2 gives the token.
+		return answer.AccessToken, nil
 	}
-	return cmp.Or(answer.AccessToken, answer.Token), nil
+	return answer.Token, nil
+}
+
+// registryForRealm returns the registry to pass to go-containerregistry's Exchange.
+//
+// The library refuses a realm at a private address, unless the registry has the same host and port.
+// berth also accepts another port of the same machine, as GitLab uses. In that case the realm's own
+// host is passed as the registry. Otherwise the registry is empty, and the library's check applies.
+func (h *host) registryForRealm(realm *url.URL) name.Registry {
+	registryHost, realmHost := h.address.Hostname(), realm.Hostname()
+	isSameMachine := strings.EqualFold(registryHost, realmHost) || (isLoopback(registryHost) && isLoopback(realmHost))
+	if !isSameMachine {
+		return name.Registry{}
+	}
+	registry, _ := name.NewRegistry(realm.Host) // On an error the registry is empty, which is the stricter case.
+	return registry
+}
+
+func (h *host) badRealm() *Error {
+	return errorf(report.InvalidResponse, "%s names no token service, or one without HTTPS or at a private address", h.Name).
+		fix("have its operator correct the registry's realm or external URL")
+}
+
+// tokenDenial returns the error for a token service's 4xx. Every such status is a denial, so that
+// the next login is still tried. OAuth 2, for example, refuses a refresh token with a 400.
+func tokenDenial(server string, resp *http.Response) *denial {
+	denied := &denial{badLogin: is401Or403(resp)}
+	switch {
+	case resp.StatusCode == http.StatusForbidden && mediaType(resp.Header) == "text/html":
+		denied.failure = blockedByProxy(server)
+	case resp.StatusCode == http.StatusNotFound:
+		denied.failure = errorf(report.InvalidResponse, "%s sent the unexpected status 404", server).
+			fix("check the image's name, or have the registry's operator correct its realm")
+	}
+	return denied
 }

@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/tests/testregistry"
 )
 
@@ -46,7 +47,7 @@ func TestTokensThatExpireInEachPause(t *testing.T) {
 
 func TestRefusalOfANewTokenIsFinal(t *testing.T) {
 	reg := start(t, testregistry.Options{Tokens: testregistry.MultiScope, Middleware: on("/manifests/", answer(http.StatusUnauthorized, ""))})
-	wantError(t, resolve(t, machine{}.client(t), reg.Host()+"/app", "v1").Err, Unauthorized)
+	wantError(t, resolve(t, machine{}.client(t), reg.Host()+"/app", "v1").Err, report.Unauthorized)
 	if n := reg.Counts(); n.Token != 2 || n.Get != 0 {
 		t.Errorf("got %+v, want one renewal and no GET", n)
 	}
@@ -98,7 +99,7 @@ func TestOneDeniedScopeSparesItsBatch(t *testing.T) {
 		})})
 	got := machine{}.client(t).Resolve(t.Context(), images(reg.Host(), 30))
 	wantResolved(t, got[:29])
-	wantError(t, got[29].Err, Unauthorized, "may not exist or may need credentials", "no credentials were found")
+	wantError(t, got[29].Err, report.Unauthorized, "may not exist or may need credentials", "no credentials were found")
 }
 
 func TestChallengeAfterAnOpenPing(t *testing.T) {
@@ -162,7 +163,7 @@ func TestBadTokenServices(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			reg := start(t, testregistry.Options{TLS: true, Tokens: testregistry.MultiScope, Middleware: on(tc.path, tc.problem)})
 			c := machine{routes: map[string]string{"registry.test:443": reg.Host()}}.client(t, Host{Name: "registry.test", CABundle: reg.CA()})
-			wantError(t, resolve(t, c, "registry.test/app", "v1", login("registry.test", password)).Err, InvalidResponse, tc.want)
+			wantError(t, resolve(t, c, "registry.test/app", "v1", login("registry.test", password)).Err, report.InvalidResponse, tc.want)
 		})
 	}
 }
@@ -189,7 +190,7 @@ func TestChallengeParsing(t *testing.T) {
 				challenge(strings.ReplaceAll(header, "HOST", r.Host))(w, r, nil)
 			}
 		})
-		wantError(t, resolve(t, machine{}.client(t), host+"/app", "v1", login(host, password)).Err, Unauthorized)
+		wantError(t, resolve(t, machine{}.client(t), host+"/app", "v1", login(host, password)).Err, report.Unauthorized)
 		if first != want {
 			t.Errorf("%s: got %q, want %q", header, first, want)
 		}
@@ -199,6 +200,6 @@ func TestChallengeParsing(t *testing.T) {
 func TestOtherRefusalsOfATokenService(t *testing.T) {
 	for _, status := range []int{http.StatusBadRequest, http.StatusPaymentRequired, http.StatusForbidden} {
 		reg := start(t, testregistry.Options{Tokens: testregistry.MultiScope, Middleware: on("/token", answer(status, ""))})
-		wantError(t, resolve(t, machine{}.client(t), reg.Host()+"/app", "v1").Err, Unauthorized)
+		wantError(t, resolve(t, machine{}.client(t), reg.Host()+"/app", "v1").Err, report.Unauthorized)
 	}
 }

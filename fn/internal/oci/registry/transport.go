@@ -1,25 +1,27 @@
 package registry
 
+// This file is the lowest layer of the client. It puts one request on the network, follows its
+// redirects, and reads the response into memory. It knows nothing of logins or retries.
+
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
-	"os"
-	"path"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"golang.org/x/net/http/httpproxy"
+)
+
+const (
+	maxRedirects    = 10
+	idleConnTimeout = 90 * time.Second
 )
 
 // errRedirected is joined to the error of a server that a redirect led to.
@@ -37,131 +39,155 @@ func (e *proxyError) Error() string {
 	return fmt.Sprintf("the proxy did not let the connection through (status %d)", e.response.StatusCode)
 }
 
-// send puts a request on the network and follows its redirects. It reads the
-// response into memory, so that a connection which breaks halfway is retried.
-func (h *host) send(req *http.Request) (*http.Response, error) {
+// send makes one request and follows its redirects. It reads the body into memory, so that a
+// connection which breaks halfway fails here, where it can be retried. A body larger than
+// options.maxBytes is an error. A response with any status but 200 is returned without its body.
+func (h *host) send(req *http.Request, options sendOptions) (*http.Response, error) {
 	req = req.Clone(req.Context())
 	req.Header.Set("User-Agent", h.opts.UserAgent)
 	if req.GetBody != nil {
-		req.Body, _ = req.GetBody() // An earlier attempt may have read it.
+		// An earlier attempt may have read the body. Only a token request has one. That is a form
+		// in memory, so GetBody cannot fail.
+		req.Body, _ = req.GetBody()
 	}
 	resp, err := h.client.Do(req)
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		if strings.HasPrefix(failed.Err.Error(), "failed to parse Location") { // This error has no type.
-			return nil, h.invalid("a malformed redirect")
-		} else if to, _ := url.Parse(failed.URL); to != nil && !sameOrigin(to, req.URL) {
-			err = errors.Join(err, errRedirected)
-		}
-		return nil, err
+	if err != nil {
+		return nil, h.markRedirect(req, err)
 	}
 	defer resp.Body.Close()
-	limit := int64(4 << 20) // what the OCI distribution specification asks clients to accept of a manifest
-	if path.Base(path.Dir(req.URL.Path)) == "blobs" {
-		limit = 16 << 20
-	}
-	body, err := io.ReadAll(io.LimitReader(resp.Body, limit+1))
-	switch resp.ContentLength = max(resp.ContentLength, int64(len(body))); {
+
+	// One byte more than the limit is enough to tell that a body is too large. A read error matters
+	// only if the body is used, so it is returned last.
+	body, readErr := io.ReadAll(io.LimitReader(resp.Body, options.maxBytes+1))
+	resp.ContentLength = max(resp.ContentLength, int64(len(body)))
+	switch {
 	case resp.StatusCode == http.StatusProxyAuthRequired:
-		return nil, &proxyError{resp}
+		return nil, &proxyError{response: resp}
 	case resp.StatusCode != http.StatusOK:
-		body, err = nil, nil // The library would quote it.
-	case resp.ContentLength > limit:
-		return nil, h.invalid(fmt.Sprintf("a reply larger than %d MiB", limit>>20))
+		resp.Body = http.NoBody // go-containerregistry would quote the body in its error.
+		return resp, nil
+	case resp.ContentLength > options.maxBytes:
+		return nil, h.invalidResponse(fmt.Sprintf("a reply larger than %d MiB", options.maxBytes>>20))
 	}
 	resp.Body = io.NopCloser(bytes.NewReader(body))
-	return resp, err
+	return resp, readErr
 }
 
-// checkRedirect keeps credentials with the first server. http.Client would pass them
-// to subdomains and to other ports, and would repeat a POST with its refresh token.
+// markRedirect takes an error of http.Client. It adds errRedirected if the error comes from another
+// server than req's, and replaces the error for a malformed redirect. It returns any other unchanged.
+func (h *host) markRedirect(req *http.Request, err error) error {
+	failed, ok := errors.AsType[*url.Error](err)
+	if !ok {
+		return err
+	}
+	if strings.HasPrefix(failed.Err.Error(), "failed to parse Location") { // net/http gives this error no type.
+		return h.invalidResponse("a malformed redirect")
+	}
+	last, parseErr := url.Parse(failed.URL)
+	if parseErr == nil && !sameOrigin(last, req.URL) {
+		return errors.Join(err, errRedirected)
+	}
+	return err
+}
+
+// checkRedirect is the http.Client's CheckRedirect. It refuses unsafe redirects, and removes the
+// credentials from req if that goes to another origin than the first request. Left alone,
+// http.Client would pass them to subdomains and other ports, and repeat a POST with its refresh token.
 func (h *host) checkRedirect(req *http.Request, via []*http.Request) error {
-	from, to := via[len(via)-1].URL, req.URL
+	from, to := via[len(via)-1].URL, req.URL // via holds the earlier requests, so it is never empty.
 	if !sameOrigin(to, via[0].URL) {
 		req.Header.Del("Authorization")
 		req.Header.Del("Referer") // The previous URL may be a signed one.
-		req.Body, req.GetBody, req.ContentLength = nil, nil, 0
+		req.Body = nil
+		req.GetBody = nil
+		req.ContentLength = 0
 	}
+
+	leavesHTTPS := from.Scheme == "https" && to.Scheme != "https"
 	// Private addresses are allowed, because self-hosted blob stores have them.
-	ip, _ := netip.ParseAddr(to.Hostname())
-	local := isLocal(ip) || isLoopback(to.Hostname())
+	toLocal := isLocalLiteral(to.Hostname()) || isLoopback(to.Hostname())
+	fromRemote := to.Hostname() != from.Hostname() && !isLoopback(h.address.Hostname())
 	switch {
-	case len(via) >= 10:
-		return h.invalid("too many redirects")
-	case !h.allows(to) || from.Scheme == "https" && to.Scheme != "https":
-		return h.invalid("a redirect away from HTTPS")
-	case local && to.Hostname() != from.Hostname() && !isLoopback(h.address.Hostname()):
-		return h.invalid("a redirect to a loopback or link-local address")
+	case len(via) >= maxRedirects:
+		return h.invalidResponse("too many redirects")
+	case leavesHTTPS || !h.allowsScheme(to):
+		return h.invalidResponse("a redirect away from HTTPS")
+	case toLocal && fromRemote:
+		return h.invalidResponse("a redirect to a loopback or link-local address")
 	}
 	return nil
 }
 
-func (h *host) newTransport() *http.Transport {
-	variable := func(name string) string { return cmp.Or(h.opts.Getenv(name), h.opts.Getenv(strings.ToLower(name))) }
-	proxies := httpproxy.Config{HTTPProxy: variable("HTTP_PROXY"), HTTPSProxy: variable("HTTPS_PROXY"), NoProxy: variable("NO_PROXY") + ",.localhost"}
+func (h *host) newTransport(tlsConfig *tls.Config) *http.Transport {
+	proxies := httpproxy.Config{
+		HTTPProxy:  h.proxyVariable("HTTP_PROXY"),
+		HTTPSProxy: h.proxyVariable("HTTPS_PROXY"),
+		NoProxy:    h.proxyVariable("NO_PROXY") + ",.localhost",
+	}
+	proxyFor := proxies.ProxyFunc()
 	return &http.Transport{
-		Proxy: func(req *http.Request) (*url.URL, error) { return proxies.ProxyFunc()(req.URL) },
+		Proxy: func(req *http.Request) (*url.URL, error) { return proxyFor(req.URL) },
 		OnProxyConnectResponse: func(_ context.Context, _ *url.URL, _ *http.Request, resp *http.Response) error {
 			if resp.StatusCode != http.StatusOK {
-				return &proxyError{resp}
+				return &proxyError{response: resp}
 			}
 			return nil
 		},
-		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			// Go would pass *.localhost to DNS, and plain HTTP could then leave the machine.
-			if name, port, _ := net.SplitHostPort(address); strings.HasSuffix(strings.ToLower(name), ".localhost") {
-				address = net.JoinHostPort("localhost", port)
-			}
-			return h.opts.Dial(ctx, network, address)
-		},
-		TLSClientConfig:     h.loadCertificates(),
+		DialContext:         h.dial,
+		TLSClientConfig:     tlsConfig,
 		TLSHandshakeTimeout: attemptTimeout,
 		MaxConnsPerHost:     h.Concurrency,
 		MaxIdleConnsPerHost: h.Concurrency,
-		IdleConnTimeout:     90 * time.Second,
+		IdleConnTimeout:     idleConnTimeout,
 		ForceAttemptHTTP2:   true,
-		// Without pings, the retries would go to the same dead connection.
+		// HTTP/2 pings detect a dead connection. Without them, every retry would use that connection again.
 		HTTP2: &http.HTTP2Config{SendPingTimeout: attemptTimeout / 3, PingTimeout: attemptTimeout / 2},
 	}
 }
 
-// loadCertificates reads caBundle, and the host's folders in Docker's and Podman's
-// certs.d. It skips a file that it cannot use, since often only root may read those in /etc.
-func (h *host) loadCertificates() *tls.Config {
-	config, authorities := &tls.Config{}, h.CABundle
-	docker, xdg := configDirs(h.opts.Getenv)
-	for _, base := range []string{docker, within(xdg, "docker"), within(xdg, "containers"), "/etc/docker", "/etc/containers"} {
-		dir := within(base, "certs.d/"+h.Name)
-		entries, _ := os.ReadDir(dir)
-		for _, entry := range entries {
-			if file := filepath.Join(dir, entry.Name()); strings.HasSuffix(file, ".crt") {
-				pem, _ := os.ReadFile(file)
-				authorities += "\n" + string(pem)
-			} else if stem, ok := strings.CutSuffix(file, ".cert"); ok {
-				if pair, err := tls.LoadX509KeyPair(file, stem+".key"); err == nil {
-					config.Certificates = append(config.Certificates, pair)
-				}
-			}
-		}
+// proxyVariable reads an environment variable that may also be written in lower case.
+func (h *host) proxyVariable(name string) string {
+	value := h.opts.Getenv(name)
+	if value == "" {
+		return h.opts.Getenv(strings.ToLower(name))
 	}
-	if authorities != "" {
-		system, _ := x509.SystemCertPool()
-		config.RootCAs = cmp.Or(system, x509.NewCertPool())
-		config.RootCAs.AppendCertsFromPEM([]byte(authorities))
-	}
-	return config
+	return value
 }
 
+func (h *host) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	// Plain HTTP is allowed for *.localhost. Go would ask DNS for such a name, and the request could
+	// then leave the machine.
+	name, port, _ := net.SplitHostPort(address) // http.Transport always passes host:port.
+	if strings.HasSuffix(strings.ToLower(name), ".localhost") {
+		address = net.JoinHostPort("localhost", port)
+	}
+	return h.opts.Dial(ctx, network, address)
+}
+
+// withURL returns a copy of req for another URL.
 func withURL(req *http.Request, u *url.URL) *http.Request {
 	req = req.Clone(req.Context())
-	req.URL, req.Host = u, ""
+	req.URL = u
+	req.Host = ""
 	return req
 }
 
+// sameOrigin reports whether two URLs have the same scheme, host and port.
 func sameOrigin(a, b *url.URL) bool {
-	implied := map[string]string{"http": "80", "https": "443"}[a.Scheme]
-	return a.Scheme == b.Scheme && strings.EqualFold(a.Hostname(), b.Hostname()) && cmp.Or(a.Port(), implied) == cmp.Or(b.Port(), implied)
+	return a.Scheme == b.Scheme && strings.EqualFold(a.Hostname(), b.Hostname()) && portOf(a) == portOf(b)
 }
 
+func portOf(u *url.URL) string {
+	switch {
+	case u.Port() != "":
+		return u.Port()
+	case u.Scheme == "http":
+		return "80"
+	}
+	return "443"
+}
+
+// mediaType returns the Content-Type in lower case, without parameters such as the charset.
 func mediaType(header http.Header) string {
 	name, _, _ := strings.Cut(header.Get("Content-Type"), ";")
 	return strings.ToLower(strings.TrimSpace(name))

@@ -1,5 +1,13 @@
 package signature
 
+// This file parses the newer of cosign's two layouts, the Sigstore bundle. A bundle holds a signed
+// DSSE envelope, and the certificate or key hint that goes with it. The envelope's payload is an
+// in-toto statement:
+//
+//	{"subject": [{"digest": {"sha256": "HEX"}}], "predicateType": "https://sigstore.dev/cosign/sign/v1"}
+//
+// Attestations, such as SBOMs, have the same form with another predicateType.
+
 import (
 	"encoding/json"
 	"errors"
@@ -10,15 +18,16 @@ import (
 )
 
 const (
-	// bundleMediaType is followed by a version, in one of two notations.
+	// bundleMediaType is the start of a bundle's media type. A version follows it, in one of two notations.
 	bundleMediaType = "application/vnd.dev.sigstore.bundle"
-	// predicateAnnotation is an unsigned hint at what a bundle holds.
+	// predicateAnnotation repeats the predicateType on a referrer. It is not signed, so it is only a hint.
 	predicateAnnotation = "dev.sigstore.bundle.predicateType"
-	// signPredicate is what tells `cosign sign` from `cosign attest`.
+	// signPredicate is the predicateType that `cosign sign` writes, and `cosign attest` does not.
 	signPredicate = "https://sigstore.dev/cosign/sign/v1"
 )
 
-// parseBundle reads a Sigstore bundle, or says why it is no image signature.
+// parseBundle returns the signature in a bundle, without verifying it. If the bundle is damaged or
+// is not an image signature, it returns a finding instead.
 func parseBundle(data []byte) (*signature, *finding) {
 	var b bundle.Bundle
 	if err := b.UnmarshalJSON(data); err != nil {
@@ -45,9 +54,9 @@ func parseBundle(data []byte) (*signature, *finding) {
 		return nil, attestation(statement.PredicateType)
 	}
 	s := &signature{
-		payload: envelope.GetPayload(),
-		keyHint: b.GetVerificationMaterial().GetPublicKey().GetHint(),
-		entity:  func() (verify.SignedEntity, error) { return &b, nil },
+		payload:       envelope.GetPayload(),
+		keyHint:       b.GetVerificationMaterial().GetPublicKey().GetHint(),
+		parseEvidence: func() (verify.SignedEntity, error) { return &b, nil },
 	}
 	for _, subject := range statement.Subject {
 		for algorithm, hex := range subject.Digest {
@@ -57,14 +66,15 @@ func parseBundle(data []byte) (*signature, *finding) {
 	if len(s.subjects) == 0 {
 		return nil, damaged(errors.New("its payload names no image"))
 	}
-	slices.Sort(s.subjects)
+	slices.Sort(s.subjects) // They came from a map, and a message may name the first.
 
 	material, err := b.VerificationContent()
 	if err != nil {
 		return nil, damaged(err)
 	}
 	s.certificate = material.Certificate()
-	if s.content, err = b.SignatureContent(); err != nil {
+	s.content, err = b.SignatureContent()
+	if err != nil {
 		return nil, damaged(err)
 	}
 	return s, nil

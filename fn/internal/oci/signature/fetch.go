@@ -1,5 +1,11 @@
 package signature
 
+// This file fetches whatever is attached to an image's digest and looks like a signature. cosign
+// stores signatures in two layouts, which are read in this order:
+//
+//  1. as the layers of the manifest with the tag sha256-HEX.sig
+//  2. as the layers of the image's referrers, which are manifests that name the image as their subject
+
 import (
 	"cmp"
 	"context"
@@ -12,15 +18,16 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 )
 
-// Limits on what one digest may make us fetch.
+// Anybody who can push to a repository can attach any number of files, so these limits bound what
+// is fetched for one digest.
 const (
 	maxReferrers  = 100
 	maxSignatures = 100     // in each layout
 	maxBlobSize   = 1 << 20 // signatures take some 10 KiB; attestations can take far more
 )
 
-// descriptor is a v1.Descriptor that decodes whatever its digest is, so that one
-// bad entry does not hide the others in its manifest.
+// descriptor is like v1.Descriptor, but still decodes if its digest is malformed. One bad entry
+// therefore does not hide the others in its manifest.
 type descriptor struct {
 	MediaType   string            `json:"mediaType"`
 	Digest      string            `json:"digest"`
@@ -28,68 +35,85 @@ type descriptor struct {
 	Annotations map[string]string `json:"annotations"`
 }
 
-// signaturesOf yields, for all that is attached to digest and looks like a
-// signature, either the signature or the reason why there is none. It fetches no
-// more than is consumed.
-func signaturesOf(ctx context.Context, src Source, digest string) iter.Seq2[*signature, *finding] {
+// fetchSignatures yields one pair for each attachment of a digest: the unverified signature, or
+// else a finding that says why the attachment is unusable. It stops fetching when the caller
+// leaves its loop.
+func fetchSignatures(ctx context.Context, src Source, digest string) iter.Seq2[*signature, *finding] {
 	return func(yield func(*signature, *finding) bool) {
-		r := reader{src: src, yield: yield, blobs: map[string][]byte{}}
-		if r.manifest(ctx, strings.Replace(digest, ":", "-", 1)+".sig") {
-			r.count = 0
-			r.referrers(ctx, digest)
+		w := walker{src: src, yield: yield, blobs: map[string][]byte{}}
+		signatureTag := strings.Replace(digest, ":", "-", 1) + ".sig"
+		goOn := w.walkManifest(ctx, signatureTag)
+		if goOn {
+			w.count = 0 // Each layout has its own limit.
+			w.walkReferrers(ctx, digest)
 		}
 	}
 }
 
-// reader walks a repository. Its methods report whether to go on.
-type reader struct {
+// walker goes through the attachments of one digest. A method that returns a bool returns false
+// when the walk has to stop.
+type walker struct {
 	src   Source
 	yield func(*signature, *finding) bool
-	blobs map[string][]byte // signatures of one image tend to share a payload
-	count int               // signatures met in the current layout
+	// blobs caches blobs by digest, because the signatures of one image often share a payload.
+	blobs map[string][]byte
+	// count is the number of signatures met in the current layout.
+	count int
 }
 
-func (r *reader) referrers(ctx context.Context, digest string) {
-	referrers, err := r.src.Referrers(ctx, digest)
+// walkReferrers yields the signatures in the referrers of a digest, the likeliest first.
+func (w *walker) walkReferrers(ctx context.Context, digest string) {
+	referrers, err := w.src.Referrers(ctx, digest)
 	if err != nil {
-		r.fail(ctx, err)
+		w.yieldError(ctx, err)
 		return
 	}
-	// Registries drop annotations, and give the config's media type as the
-	// artifact type. So descriptors set the order, but rule nothing out.
+	// Some registries drop a referrer's annotations, or give its config's media type as its artifact
+	// type. These fields therefore decide only the order, and no referrer is skipped because of them.
 	referrers = slices.SortedFunc(slices.Values(referrers), func(a, b v1.Descriptor) int {
-		return cmp.Or(cmp.Compare(likelihood(b), likelihood(a)), cmp.Compare(a.Digest.String(), b.Digest.String()))
+		return cmp.Or(cmp.Compare(likelihoodOf(b), likelihoodOf(a)), cmp.Compare(a.Digest.String(), b.Digest.String()))
 	})
 	for i, referrer := range referrers {
 		if i == maxReferrers {
-			r.yield(nil, tooMany("referrers", maxReferrers))
+			w.yield(nil, tooMany("referrers", maxReferrers))
 			return
 		}
-		if !r.manifest(ctx, referrer.Digest.String()) || r.count > maxSignatures {
+		goOn := w.walkManifest(ctx, referrer.Digest.String())
+		if !goOn || w.count > maxSignatures {
 			return
 		}
 	}
 }
 
-// likelihood rates how likely a referrer is to be an image signature.
-func likelihood(d v1.Descriptor) int {
-	predicate, stated := d.Annotations[predicateAnnotation]
+// likelihood says how likely a referrer is to be an image signature. Higher is likelier.
+type likelihood int
+
+const (
+	claimsOtherPredicate likelihood = iota
+	claimsNothing
+	claimsBundle
+	claimsSignature
+)
+
+func likelihoodOf(referrer v1.Descriptor) likelihood {
+	predicate, hasPredicate := referrer.Annotations[predicateAnnotation]
 	switch {
 	case predicate == signPredicate:
-		return 3
-	case stated:
-		return 0
-	case strings.HasPrefix(d.ArtifactType, bundleMediaType):
-		return 2
+		return claimsSignature
+	case hasPredicate:
+		return claimsOtherPredicate
+	case strings.HasPrefix(referrer.ArtifactType, bundleMediaType):
+		return claimsBundle
 	default:
-		return 1
+		return claimsNothing
 	}
 }
 
-func (r *reader) manifest(ctx context.Context, reference string) bool {
-	body, found, err := r.src.Manifest(ctx, reference)
+// walkManifest fetches the manifest with a tag or digest, and yields the signatures among its layers.
+func (w *walker) walkManifest(ctx context.Context, reference string) bool {
+	body, found, err := w.src.Manifest(ctx, reference)
 	if err != nil {
-		return r.fail(ctx, err)
+		return w.yieldError(ctx, err)
 	}
 	if !found {
 		return true
@@ -98,46 +122,50 @@ func (r *reader) manifest(ctx context.Context, reference string) bool {
 		Layers []descriptor `json:"layers"`
 	}
 	if json.Unmarshal(body, &manifest) != nil {
-		return r.yield(nil, damaged(errors.New("its manifest is malformed")))
+		return w.yield(nil, damaged(errors.New("its manifest is malformed")))
 	}
-	// cosign appends, so the newest signature is the last.
+	// cosign appends each new signature, so going backward tries the newest first.
 	for _, layer := range slices.Backward(manifest.Layers) {
 		if layer.MediaType != simpleSigningMediaType && !strings.HasPrefix(layer.MediaType, bundleMediaType) {
 			continue
 		}
-		if r.count++; r.count > maxSignatures {
-			return r.yield(nil, tooMany("signatures", maxSignatures))
+		w.count++
+		if w.count > maxSignatures {
+			return w.yield(nil, tooMany("signatures", maxSignatures))
 		}
-		if !r.layer(ctx, layer) {
+		goOn := w.yieldLayer(ctx, layer)
+		if !goOn {
 			return false
 		}
 	}
 	return true
 }
 
-func (r *reader) layer(ctx context.Context, layer descriptor) bool {
-	if _, err := v1.NewHash(layer.Digest); err != nil {
-		return r.yield(nil, damaged(errors.New("its manifest holds an invalid digest")))
+// yieldLayer fetches and parses one layer, and yields the outcome.
+func (w *walker) yieldLayer(ctx context.Context, yieldLayer descriptor) bool {
+	if _, err := v1.NewHash(yieldLayer.Digest); err != nil {
+		return w.yield(nil, damaged(errors.New("its manifest holds an invalid digest")))
 	}
-	if layer.Size > maxBlobSize {
-		return r.yield(nil, oversized())
+	if yieldLayer.Size > maxBlobSize {
+		return w.yield(nil, oversized())
 	}
-	blob, ok := r.blobs[layer.Digest]
+	blob, ok := w.blobs[yieldLayer.Digest]
 	if !ok {
 		var err error
-		if blob, err = r.src.Blob(ctx, layer.Digest); err != nil {
-			return r.fail(ctx, err)
+		blob, err = w.src.Blob(ctx, yieldLayer.Digest)
+		if err != nil {
+			return w.yieldError(ctx, err)
 		}
-		if len(blob) > maxBlobSize {
-			return r.yield(nil, oversized())
+		if len(blob) > maxBlobSize { // The size in the manifest may be false.
+			return w.yield(nil, oversized())
 		}
-		r.blobs[layer.Digest] = blob
+		w.blobs[yieldLayer.Digest] = blob
 	}
-	return r.yield(parse(layer, blob))
+	return w.yield(parseLayer(yieldLayer, blob))
 }
 
-// fail reports err. The walk goes on while there is time, since one lost blob
-// says nothing about the next.
-func (r *reader) fail(ctx context.Context, err error) bool {
-	return r.yield(nil, unreadable(err)) && ctx.Err() == nil
+// yieldError yields a failure of the Source as a finding. The walk goes on unless ctx has ended,
+// since the next attachment may still be readable.
+func (w *walker) yieldError(ctx context.Context, err error) bool {
+	return w.yield(nil, unreadable(err)) && ctx.Err() == nil
 }

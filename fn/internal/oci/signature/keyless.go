@@ -1,12 +1,16 @@
 package signature
 
+// This file verifies keyless signatures. The signer has no lasting key. It logs in with OpenID
+// Connect, and a certificate authority (Fulcio) gives it a short-lived certificate that names its
+// identity. A transparency log (Rekor) or a timestamp authority then attests that the signature was
+// made while the certificate was valid. A trusted root lists the authorities and logs to believe.
+
 import (
 	"bytes"
 	"cmp"
 	"context"
 	"crypto/x509"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -15,6 +19,8 @@ import (
 	"github.com/sigstore/sigstore-go/pkg/fulcio/certificate"
 	"github.com/sigstore/sigstore-go/pkg/root"
 	"github.com/sigstore/sigstore-go/pkg/verify"
+
+	"berth.fn/berth/fn/internal/problem"
 )
 
 // keyless is an identity and the authorities that may vouch for it.
@@ -23,7 +29,7 @@ type keyless struct {
 	trustedRoot rootFunc
 }
 
-// newKeylessVerifier falls back on defaultRoot if s has no trusted root of its own.
+// newKeylessVerifier returns the Verifier for an identity. It uses defaultRoot if s has no TrustedRoot.
 func newKeylessVerifier(s Signer, defaultRoot rootFunc) (*Verifier, error) {
 	identity, err := parseIdentity(s)
 	if err != nil {
@@ -35,7 +41,8 @@ func newKeylessVerifier(s Signer, defaultRoot rootFunc) (*Verifier, error) {
 	var compact bytes.Buffer
 	if s.TrustedRoot != "" {
 		if json.Compact(&compact, []byte(s.TrustedRoot)) != nil {
-			return nil, errors.New("trustedRoot is not JSON: paste the text of trusted_root.json, or leave it out to use Sigstore's public one; paths are not read")
+			return nil, problem.Errorf("trustedRoot is not JSON").
+				Fix("paste the text of trusted_root.json, or leave it out to use Sigstore's public one; paths are not read")
 		}
 		trusted, err := parseTrustedRoot(compact.Bytes())
 		if err != nil {
@@ -44,55 +51,70 @@ func newKeylessVerifier(s Signer, defaultRoot rootFunc) (*Verifier, error) {
 		k.trustedRoot = func(context.Context) (*root.TrustedRoot, error) { return trusted, nil }
 	}
 
-	fingerprinted := []byte("keyless")
-	for _, field := range []string{s.Issuer, s.Subject, s.SubjectRegexp, compact.String()} {
-		fingerprinted = fmt.Appendf(fingerprinted, "\n%d:%s", len(field), field)
-	}
-	if s.SourceRepository != "" { // Without it, the ID stays what existing locks hold.
-		fingerprinted = fmt.Appendf(fingerprinted, "\n%d:%s", len(s.SourceRepository), s.SourceRepository)
-	}
 	subject := s.Subject
 	if subject == "" {
 		subject = "matching " + s.SubjectRegexp
 	}
 	return &Verifier{
-		id:           digestOf(fingerprinted),
+		id:           keylessID(s, compact.String()),
 		expected:     describeIdentity(subject, s.Issuer, s.SourceRepository),
 		authenticate: k.authenticate,
 	}, nil
+}
+
+// keylessID returns the fingerprint of an identity and its trusted root. Lock files store it, so
+// the text that is hashed must never change.
+func keylessID(s Signer, compactRoot string) string {
+	fields := []string{s.Issuer, s.Subject, s.SubjectRegexp, compactRoot}
+	if s.SourceRepository != "" {
+		fields = append(fields, s.SourceRepository)
+	}
+	text := []byte("keyless")
+	for _, field := range fields {
+		text = fmt.Appendf(text, "\n%d:%s", len(field), field)
+	}
+	return digestOf(text)
 }
 
 func parseIdentity(s Signer) (verify.CertificateIdentity, error) {
 	var none verify.CertificateIdentity
 	switch {
 	case s.Issuer == "":
-		return none, errors.New("keyless has no issuer: name the OpenID Connect provider, such as https://token.actions.githubusercontent.com")
+		return none, problem.Errorf("keyless has no issuer").
+			Fix("name the OpenID Connect provider, such as https://token.actions.githubusercontent.com")
 	case s.Subject == "" && s.SubjectRegexp == "":
-		return none, errors.New("keyless has no subject: set subject or subjectRegexp to the identity that signs")
+		return none, problem.Errorf("keyless has no subject").
+			Fix("set subject or subjectRegexp to the identity that signs")
 	case s.Subject != "" && s.SubjectRegexp != "":
-		return none, errors.New("subject and subjectRegexp exclude each other: remove one")
+		return none, problem.Errorf("subject and subjectRegexp exclude each other").
+			Fix("remove one")
 	case s.SourceRepository != "" && !strings.Contains(s.SourceRepository, "://"):
-		return none, errors.New("sourceRepository is not a URL: write it as the certificate does, such as https://github.com/example/shop")
+		return none, problem.Errorf("sourceRepository is not a URL").
+			Fix("write it as the certificate does, such as https://github.com/example/shop")
 	case s.Subject != "":
 		return verify.NewShortCertificateIdentity(s.Issuer, "", s.Subject, "")
 	}
-	// Compiled alone first, or "a)|(b" would escape the anchors.
+	// The expression must be valid by itself. Otherwise "a)|(b" would become "^(?:a)|(b)$", which is
+	// valid but not anchored at both ends.
 	if _, err := regexp.Compile(s.SubjectRegexp); err != nil {
-		return none, fmt.Errorf("subjectRegexp is invalid (%w): use Go's regular expression syntax", err)
+		return none, problem.Errorf("subjectRegexp is invalid (%w)", err).
+			Fix("use Go's regular expression syntax")
 	}
 	return verify.NewShortCertificateIdentity(s.Issuer, "", "", "^(?:"+s.SubjectRegexp+")$")
 }
 
+// authenticate returns nil if the expected identity has made the signature, and otherwise the
+// reason to reject it.
 func (k keyless) authenticate(ctx context.Context, s *signature) *finding {
-	entity, err := s.entity()
+	entity, err := s.parseEvidence()
 	if err != nil {
 		return damaged(err)
 	}
 	if s.certificate == nil {
 		return otherSigner("a signature made with a key")
 	}
-	// Verify checks the identity too, but last. Doing so first gives the more
-	// useful message, and avoids fetching a root for somebody else's signature.
+	// sigstore-go checks the identity too, but as its last step. Checking it first gives a more
+	// useful message, and avoids fetching the trusted root for somebody else's signature.
 	summary, err := certificate.SummarizeCertificate(s.certificate)
 	if err != nil || k.identity.Verify(summary) != nil {
 		return otherSigner("a signature by " + identityIn(s.certificate))
@@ -101,12 +123,13 @@ func (k keyless) authenticate(ctx context.Context, s *signature) *finding {
 	if err != nil {
 		return rootUnavailable(err)
 	}
-	trusted := linkedRoot{trustedRoot, s.intermediates}
-	verifier, err := verify.NewVerifier(trusted, requirements(trusted)...)
+	trusted := linkedRoot{TrustedRoot: trustedRoot, intermediates: s.intermediates}
+	verifier, err := verify.NewVerifier(trusted, requiredEvidence(trusted)...)
 	if err != nil {
 		return rootUnavailable(err)
 	}
-	// What was signed is compared with the image by the caller, for keys too.
+	// WithoutArtifactUnsafe skips comparing an envelope's subject with the image. That is safe
+	// because signature.check makes the comparison afterwards, for every kind of signer.
 	artifact := verify.WithoutArtifactUnsafe()
 	if s.content.EnvelopeContent() == nil {
 		artifact = verify.WithArtifact(bytes.NewReader(s.payload))
@@ -117,9 +140,9 @@ func (k keyless) authenticate(ctx context.Context, s *signature) *finding {
 	return nil
 }
 
-// requirements asks for every kind of evidence that the trusted root can check.
-// They never depend on the signature, whose author could leave evidence out.
-func requirements(trusted root.TrustedMaterial) []verify.VerifierOption {
+// requiredEvidence demands one piece of each kind of evidence that the trusted root can check. The
+// demands must not depend on the signature, whose author could simply leave evidence out.
+func requiredEvidence(trusted root.TrustedMaterial) []verify.VerifierOption {
 	opts := []verify.VerifierOption{verify.WithObserverTimestamps(1)}
 	if len(trusted.RekorLogs()) > 0 {
 		opts = append(opts, verify.WithTransparencyLog(1))
@@ -130,15 +153,16 @@ func requirements(trusted root.TrustedMaterial) []verify.VerifierOption {
 	return opts
 }
 
-// diagnose explains a failure that is already certain. sigstore-go's errors are
-// untyped and often vague, so it repeats the steps to see which one fails.
+// diagnose explains why sigstore-go has rejected a signature. Its errors have no types and are often
+// vague, so diagnose repeats its steps to see which one fails. The signature is rejected in any
+// case, so an error that is ignored here can affect only the message.
 func diagnose(entity verify.SignedEntity, cert *x509.Certificate, trusted root.TrustedMaterial, cause error) *finding {
 	chains, err := verify.VerifyLeafCertificate(cert.NotBefore, cert, trusted)
 	if err != nil {
 		return untrusted("a certificate from an authority that the trusted root does not list")
 	}
 
-	var times []time.Time
+	var times []time.Time // at which a log or a timestamp authority saw the signature
 	entries, _ := entity.TlogEntries()
 	for _, entry := range entries {
 		if entry.HasInclusionPromise() {
@@ -163,7 +187,7 @@ func diagnose(entity verify.SignedEntity, cert *x509.Certificate, trusted root.T
 			return untrusted("a signature whose transparency log entry does not verify")
 		}
 	} else if len(stamps) == 0 {
-		times = nil // No log is trusted, so neither is an entry's time.
+		times = nil // The times all come from log entries, and the root trusts no log.
 	}
 	if len(times) == 0 {
 		return untrusted("a signature without a trusted timestamp")
@@ -174,12 +198,14 @@ func diagnose(entity verify.SignedEntity, cert *x509.Certificate, trusted root.T
 	return damaged(cause)
 }
 
+// identityIn describes the identity that a certificate claims, for a message.
 func identityIn(cert *x509.Certificate) string {
 	summary, err := certificate.SummarizeCertificate(cert)
 	if err != nil {
 		return "no readable identity"
 	}
-	return describeIdentity(printable(summary.SubjectAlternativeName), printable(cmp.Or(summary.Issuer, "no issuer")), printable(summary.SourceRepositoryURI))
+	issuer := cmp.Or(summary.Issuer, "no issuer")
+	return describeIdentity(printable(summary.SubjectAlternativeName), printable(issuer), printable(summary.SourceRepositoryURI))
 }
 
 func describeIdentity(subject, issuer, repository string) string {

@@ -39,8 +39,8 @@ func TestKeyless(t *testing.T) {
 		"expired":              {certify(identity{NotBefore: yesterday}), 0, "not valid at signing time"},
 		"expired by timestamp": {certify(identity{NotBefore: yesterday, Without: log}), log, "not valid at signing time"},
 		"not yet valid":        {certify(identity{NotBefore: tomorrow}), 0, "not valid at signing time"},
-		"another subject":      {certify(identity{Subject: "eve@example.com"}), 0, "found a signature by identity eve@example.com from " + issuer + ";"},
-		"another issuer":       {certify(identity{Issuer: "https://evil.example\n\x1b[2J"}), 0, "from https://evil.example [2J;"},
+		"another subject":      {certify(identity{Subject: "eve@example.com"}), 0, "found a signature by identity eve@example.com from " + issuer + ":"},
+		"another issuer":       {certify(identity{Issuer: "https://evil.example\n\x1b[2J"}), 0, "from https://evil.example [2J:"},
 		"another authority":    {must(testsigner.NewAuthority("theirs").Certify(identity{Issuer: issuer, Subject: subject})), 0, "an authority that the trusted root does not list"},
 		"key instead":          {release, 0, "a signature made with a key"},
 	} {
@@ -123,8 +123,8 @@ func TestSourceRepository(t *testing.T) {
 	expected.SourceRepository = ours
 	for built, want := range map[string]string{
 		ours:   "",
-		theirs: "for the source repository " + theirs + ";",
-		"":     "found a signature by identity " + subject + " from " + issuer + ";",
+		theirs: "for the source repository " + theirs + ":",
+		"":     "found a signature by identity " + subject + " from " + issuer + ":",
 	} {
 		t.Run(built, func(t *testing.T) {
 			eachLayout(t, func(t *testing.T, r *repository, layout testsigner.Layout) {

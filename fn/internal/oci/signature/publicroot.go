@@ -1,5 +1,10 @@
 package signature
 
+// A keyless signature is checked against a trusted root, which lists Sigstore's certificate
+// authorities and logs. Sigstore publishes the root for its public services through TUF (The Update
+// Framework), a chain of signed files that starts from one which is built into sigstore-go. This
+// file downloads and caches that root.
+
 import (
 	"bytes"
 	"context"
@@ -7,19 +12,26 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/sigstore/sigstore-go/pkg/root"
 	"github.com/sigstore/sigstore-go/pkg/tuf"
 	"github.com/theupdateframework/go-tuf/v2/metadata/fetcher"
+
+	"berth.fn/berth/fn/internal/memo"
 )
 
 const (
 	rootLifetime = time.Hour
 	// failureLifetime makes a run wait for a dead mirror once, and not for each image.
 	failureLifetime = time.Minute
+
+	// These limits apply to each file that TUF downloads.
+	attemptTimeout  = 10 * time.Second
+	maxAttempts     = 5
+	maxRetryTime    = 15 * time.Second
+	maxDownloadSize = 16 << 20
 )
 
 // PublicRoot is the trusted root of Sigstore's public services. It is fetched
@@ -30,53 +42,59 @@ type PublicRoot struct {
 	anchor    []byte // the root.json from which TUF's chain of trust starts
 	transport http.RoundTripper
 
-	once    sync.Once
-	lock    chan struct{} // guards the fields below; unlike a mutex, it can be awaited with a context
-	root    *root.TrustedRoot
-	err     error
-	expires time.Time
+	latest memo.Expiring[struct{}, fetchedRoot]
 }
 
-func (r *PublicRoot) get(ctx context.Context) (*root.TrustedRoot, error) {
-	r.once.Do(func() { r.lock = make(chan struct{}, 1) })
-	select {
-	case r.lock <- struct{}{}:
-		defer func() { <-r.lock }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	if time.Now().Before(r.expires) {
-		return r.root, r.err
-	}
-	trusted, err := r.fetch(ctx)
-	switch {
-	case err == nil:
-		r.root, r.err, r.expires = trusted, nil, time.Now().Add(rootLifetime)
-	case ctx.Err() == nil: // Other callers must not inherit the end of this one's context.
-		r.root, r.err, r.expires = nil, err, time.Now().Add(failureLifetime)
-	}
-	return trusted, err
+type fetchedRoot struct {
+	root *root.TrustedRoot
+	err  error
 }
 
-// fetch keeps everything in memory, because functions run without a home
+// cachedOrFetch returns the root from the cache, or else downloads it. Concurrent callers share one download.
+func (r *PublicRoot) cachedOrFetch(ctx context.Context) (*root.TrustedRoot, error) {
+	fetch := func() (fetchedRoot, time.Duration) {
+		trusted, err := r.fetch(ctx)
+		switch {
+		case err == nil:
+			return fetchedRoot{root: trusted}, rootLifetime
+		case ctx.Err() != nil:
+			return fetchedRoot{err: err}, memo.NotShared // Other callers may still have time.
+		}
+		return fetchedRoot{err: err}, failureLifetime
+	}
+	// Get fails if this caller has waited for a result that was not shared. It then tries again.
+	for {
+		fetched, ok := r.latest.Get(ctx, struct{}{}, fetch)
+		if ok {
+			return fetched.root, fetched.err
+		}
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// fetch downloads the root. It writes no files, because KRM functions run without a home
 // directory, often on a read-only file system.
 func (r *PublicRoot) fetch(ctx context.Context) (*root.TrustedRoot, error) {
-	if r.anchor == nil {
-		r.anchor = tuf.DefaultRoot()
+	anchor := r.anchor
+	if anchor == nil {
+		anchor = tuf.DefaultRoot()
 	}
 	f := fetcher.NewDefaultFetcher()
-	f.SetHTTPClient(retryingClient{ctx, &http.Client{Transport: r.transport, Timeout: 10 * time.Second}})
+	f.SetHTTPClient(retryingClient{ctx: ctx, client: &http.Client{Transport: r.transport, Timeout: attemptTimeout}})
 	return root.FetchTrustedRootWithOptions(&tuf.Options{
 		RepositoryBaseURL: tuf.DefaultMirror,
-		Root:              r.anchor,
+		Root:              anchor,
 		DisableLocalCache: true,
-		CachePath:         os.DevNull, // It is read even when disabled, by default below the working directory.
+		CachePath:         os.DevNull, // Even a disabled cache is read, by default from below the working directory.
 		Fetcher:           f,
 	})
 }
 
-// retryingClient retries failed downloads within a context. The TUF client takes
-// no context, and its own retries would repeat the 404 that every update ends with.
+// retryingClient is the HTTP client for TUF. It adds a context, which the TUF client does not take.
+// It also retries failures. The TUF client's own retries are not used, because they would repeat
+// the 404 with which every update ends.
 type retryingClient struct {
 	ctx    context.Context
 	client *http.Client
@@ -92,8 +110,9 @@ func (c retryingClient) Do(req *http.Request) (*http.Response, error) {
 		if resp.StatusCode >= 500 || resp.StatusCode == http.StatusTooManyRequests {
 			return nil, fmt.Errorf("%s answered with the status %d", req.URL.Host, resp.StatusCode)
 		}
-		body, err := io.ReadAll(io.LimitReader(resp.Body, 16<<20))
+		// The body is read here, so that a download which breaks halfway is retried too.
+		body, err := io.ReadAll(io.LimitReader(resp.Body, maxDownloadSize))
 		resp.Body = io.NopCloser(bytes.NewReader(body))
 		return resp, err
-	}, backoff.WithMaxTries(5), backoff.WithMaxElapsedTime(15*time.Second))
+	}, backoff.WithMaxTries(maxAttempts), backoff.WithMaxElapsedTime(maxRetryTime))
 }

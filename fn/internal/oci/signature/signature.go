@@ -9,7 +9,8 @@ import (
 	"github.com/sigstore/sigstore-go/pkg/verify"
 )
 
-// signature is an unverified image signature in either layout.
+// signature is an image signature that has been parsed, but not yet verified. It may come from
+// either of cosign's layouts: bundle.go and simplesigning.go parse them.
 type signature struct {
 	content  verify.SignatureContent
 	payload  []byte   // the signed bytes
@@ -19,14 +20,16 @@ type signature struct {
 	certificate   *x509.Certificate   // nil if it has none
 	intermediates []*x509.Certificate // may link the certificate to a trusted authority
 
-	// entity adds the evidence that keyless verification needs. It is parsed on
-	// demand, so that evidence which a key has no use for cannot fail one.
-	entity func() (verify.SignedEntity, error)
+	// parseEvidence returns the signature with its log entries and timestamps, which keyless
+	// verification needs. It runs on demand, so that malformed evidence cannot fail a signature
+	// that is checked against a key.
+	parseEvidence func() (verify.SignedEntity, error)
 }
 
-// parse reads one layer of a signature manifest, or says why it is no image signature.
-func parse(layer descriptor, blob []byte) (_ *signature, problem *finding) {
-	defer recoverAsFinding(&problem)
+// parseLayer returns the signature in one layer of a manifest, or else the reason why the layer is
+// not an image signature.
+func parseLayer(layer descriptor, blob []byte) (_ *signature, rejection *finding) {
+	defer recoverAsFinding(&rejection)
 
 	if layer.MediaType == simpleSigningMediaType {
 		return parseSimpleSigning(blob, layer.Annotations)
@@ -34,24 +37,26 @@ func parse(layer descriptor, blob []byte) (_ *signature, problem *finding) {
 	return parseBundle(blob)
 }
 
-// check returns nil if s is v's signature for digest.
-func (s *signature) check(ctx context.Context, v *Verifier, digest string) (problem *finding) {
-	defer recoverAsFinding(&problem)
+// check returns nil if v's signer has made the signature, and has made it for this digest.
+// Otherwise it returns the reason to reject the signature.
+func (s *signature) check(ctx context.Context, v *Verifier, digest string) (rejection *finding) {
+	defer recoverAsFinding(&rejection)
 
-	if f := v.authenticate(ctx, s); f != nil {
-		return f
+	rejection = v.authenticate(ctx, s)
+	if rejection != nil {
+		return rejection
 	}
 	if !slices.Contains(s.subjects, digest) {
-		return otherImage(s.subjects[0])
+		return otherImage(s.subjects[0]) // Both parsers refuse a payload without a subject.
 	}
 	return nil
 }
 
-// recoverAsFinding, when deferred, turns a panic into a finding. Signatures pass
-// through a dozen third-party parsers, and a crafted one must not end the run or
-// hide a good one.
-func recoverAsFinding(problem **finding) {
+// recoverAsFinding, when deferred, turns a panic into a finding. Signatures pass through many
+// third-party parsers. A signature that is crafted to crash one must not end the run, or keep a
+// good signature from being checked.
+func recoverAsFinding(rejection **finding) {
 	if r := recover(); r != nil {
-		*problem = damaged(fmt.Errorf("%v", r))
+		*rejection = damaged(fmt.Errorf("%v", r))
 	}
 }

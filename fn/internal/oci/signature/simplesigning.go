@@ -1,5 +1,12 @@
 package signature
 
+// This file parses the older of cosign's two layouts, which is called simple signing. A layer of
+// the manifest with the tag sha256-HEX.sig holds the signed payload:
+//
+//	{"critical": {"type": "cosign container image signature", "image": {"docker-manifest-digest": "sha256:HEX"}}}
+//
+// The signature itself, the certificate, the log entry and the timestamp are annotations of that layer.
+
 import (
 	"crypto/sha256"
 	"encoding/base64"
@@ -15,8 +22,6 @@ import (
 	"github.com/sigstore/sigstore/pkg/cryptoutils"
 )
 
-// In cosign's older layout a layer is the signed payload, and its annotations
-// are all the rest.
 const (
 	simpleSigningMediaType = "application/vnd.dev.cosign.simplesigning.v1+json"
 	simpleSigningType      = "cosign container image signature"
@@ -28,8 +33,9 @@ const (
 	timestampAnnotation   = "dev.sigstore.cosign/rfc3161timestamp"
 )
 
-// parseSimpleSigning ignores the repository that the payload names, as cosign
-// does: a signature stays good when it is mirrored with its image.
+// parseSimpleSigning returns the signature of one layer without verifying it, or else a finding.
+// Like cosign, it ignores the repository that the payload names. A signature thus stays good when
+// it is mirrored with its image.
 func parseSimpleSigning(payload []byte, annotations map[string]string) (*signature, *finding) {
 	var claim struct {
 		Critical struct {
@@ -56,17 +62,20 @@ func parseSimpleSigning(payload []byte, annotations map[string]string) (*signatu
 		payload:  payload,
 		subjects: []string{claim.Critical.Image.Digest},
 	}
-	if certs, err := cryptoutils.UnmarshalCertificatesFromPEM([]byte(annotations[certificateAnnotation])); err == nil && len(certs) > 0 {
+	// A malformed certificate does not matter to a key. For a keyless signer, asBundle reports it.
+	certs, err := cryptoutils.UnmarshalCertificatesFromPEM([]byte(annotations[certificateAnnotation]))
+	if err == nil && len(certs) > 0 {
 		s.certificate = certs[0]
 	}
-	// A chain that cannot be read is no loss if the trusted root has its own.
+	// A malformed chain is ignored, because the trusted root may list the intermediates itself.
 	s.intermediates, _ = cryptoutils.UnmarshalCertificatesFromPEM([]byte(annotations[chainAnnotation]))
-	s.entity = func() (verify.SignedEntity, error) { return asBundle(s, annotations) }
+	s.parseEvidence = func() (verify.SignedEntity, error) { return asBundle(s, annotations) }
 	return s, nil
 }
 
-// asBundle restates s as a bundle of version 0.1, the last in which a log's
-// signed promise may stand in for a proof of inclusion.
+// asBundle converts a signature and its annotations to a bundle, which is what sigstore-go
+// verifies. The annotations have a log's signed promise to include the entry, but no proof of
+// inclusion. Version 0.1 is the last version of bundles that accepts such a promise.
 func asBundle(s *signature, annotations map[string]string) (*bundle.Bundle, error) {
 	material := &protobundle.VerificationMaterial{
 		Content: &protobundle.VerificationMaterial_PublicKey{PublicKey: &protocommon.PublicKeyIdentifier{}},
@@ -78,16 +87,16 @@ func asBundle(s *signature, annotations map[string]string) (*bundle.Bundle, erro
 	} else if annotations[certificateAnnotation] != "" {
 		return nil, malformed(certificateAnnotation)
 	}
-	if text := annotations[rekorAnnotation]; text != "" {
-		entry, err := parseLogEntry(text)
+	if annotations[rekorAnnotation] != "" {
+		entry, err := parseLogEntry(annotations[rekorAnnotation])
 		if err != nil {
 			return nil, malformed(rekorAnnotation)
 		}
 		material.TlogEntries = []*protorekor.TransparencyLogEntry{entry}
 	}
-	if text := annotations[timestampAnnotation]; text != "" {
+	if annotations[timestampAnnotation] != "" {
 		var stamp struct{ SignedRFC3161Timestamp []byte }
-		if json.Unmarshal([]byte(text), &stamp) != nil {
+		if json.Unmarshal([]byte(annotations[timestampAnnotation]), &stamp) != nil {
 			return nil, malformed(timestampAnnotation)
 		}
 		material.TimestampVerificationData = &protobundle.TimestampVerificationData{
@@ -105,6 +114,7 @@ func asBundle(s *signature, annotations map[string]string) (*bundle.Bundle, erro
 	})
 }
 
+// parseLogEntry converts the JSON of rekorAnnotation to the form that a bundle has.
 func parseLogEntry(text string) (*protorekor.TransparencyLogEntry, error) {
 	var entry struct {
 		SignedEntryTimestamp []byte

@@ -134,12 +134,12 @@ func TestDefaultRootObeysTheContext(t *testing.T) {
 	m.stalled.Store(true)
 	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
-	if _, err := m.get(ctx); !errors.Is(err, context.DeadlineExceeded) {
+	if _, err := m.cachedOrFetch(ctx); !errors.Is(err, context.DeadlineExceeded) {
 		t.Errorf("got %v, want a timeout", err)
 	}
 
 	m.stalled.Store(false)
-	_, err := m.get(t.Context())
+	_, err := m.cachedOrFetch(t.Context())
 	expect(t, err, "")
 }
 
@@ -150,7 +150,7 @@ func TestDefaultRootIsRetriedAndRefreshed(t *testing.T) {
 			t.Helper()
 			time.Sleep(after)
 			m.failures.Store(failures)
-			_, err := m.get(t.Context())
+			_, err := m.cachedOrFetch(t.Context())
 			if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v, want %q", err, want)
 			}

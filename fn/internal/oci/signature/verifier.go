@@ -11,8 +11,9 @@ package signature
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
+
+	"berth.fn/berth/fn/internal/problem"
 )
 
 // Signer says whose signature is expected: the holder of a key, or an identity.
@@ -34,25 +35,28 @@ type Signer struct {
 
 // Verifier checks signatures against one Signer. It is safe for concurrent use.
 type Verifier struct {
-	id       string
+	id string
+	// expected describes the signer for messages.
 	expected string
-	// authenticate returns nil if the signer made s, whatever s says.
+	// authenticate returns nil if the signer has made s. It does not check which image s is for.
 	authenticate func(ctx context.Context, s *signature) *finding
 }
 
-// New is PublicRoot.New with a root that no other Verifier shares.
+// New returns the Verifier for a signer, with a PublicRoot that no other Verifier shares.
 func New(s Signer) (*Verifier, error) { return new(PublicRoot).New(s) }
 
-// New validates s, without using the network. A keyless signer that has no
-// TrustedRoot is checked against r.
+// New validates a signer and returns its Verifier, without using the network. If the signer is
+// keyless and has no TrustedRoot, its signatures will be checked against r.
 func (r *PublicRoot) New(s Signer) (*Verifier, error) {
 	switch {
 	case s == Signer{}:
-		return nil, errors.New("no signer is given: set publicKey or keyless")
+		return nil, problem.Errorf("no signer is given").
+			Fix("set publicKey or keyless")
 	case s.PublicKey == "":
-		return newKeylessVerifier(s, r.get)
-	case s != Signer{PublicKey: s.PublicKey}:
-		return nil, errors.New("publicKey and keyless exclude each other: remove one, or give each an entry of its own to require both")
+		return newKeylessVerifier(s, r.cachedOrFetch)
+	case s != Signer{PublicKey: s.PublicKey}: // Some other field is set too.
+		return nil, problem.Errorf("publicKey and keyless exclude each other").
+			Fix("remove one, or give each an entry of its own to require both")
 	default:
 		return newKeyVerifier(s.PublicKey)
 	}

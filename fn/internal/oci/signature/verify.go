@@ -28,9 +28,9 @@ type Image struct {
 	Tag string
 }
 
-// Verify returns one result for each verifier: nil if the image has a good
-// signature by it, and otherwise one line with what was expected, what was
-// found, and the remedy. A result wraps the error of a Source that failed.
+// Verify returns one result for each verifier. The result is nil if the image has a good signature
+// by the verifier's signer. Otherwise it is a *problem.Error that says what was expected and what
+// was found. If the Source failed, the result wraps its error.
 //
 // Signatures are fetched once for all verifiers, and only until all have passed.
 func Verify(ctx context.Context, src Source, image Image, verifiers []*Verifier) []error {
@@ -39,26 +39,28 @@ func Verify(ctx context.Context, src Source, image Image, verifiers []*Verifier)
 		all[i] = &search{verifier: v}
 	}
 
-	open := slices.Clone(all).examine(ctx, src, image.Digest, "")
-	if len(open) > 0 && image.Tag != "" {
-		index, err := enclosingIndex(ctx, src, image)
+	pending := all.checkSignatures(ctx, src, image.Digest, "")
+	// The digest may be that of one platform's image, while the publisher has signed only the index.
+	if len(pending) > 0 && image.Tag != "" {
+		index, err := fetchEnclosingIndex(ctx, src, image)
 		if err != nil {
-			open.note(unreadable(err))
+			pending.addFinding(unreadable(err))
 		} else if index != "" {
-			open = open.examine(ctx, src, index, " on the image's index")
+			pending = pending.checkSignatures(ctx, src, index, " on the image's index")
 		}
 	}
 
 	errs := make([]error, len(all))
 	for i, s := range all {
-		if slices.Contains(open, s) {
+		if slices.Contains(pending, s) {
 			errs[i] = newFailure(s.verifier, s.findings)
 		}
 	}
 	return errs
 }
 
-// search holds the reasons for which one verifier has rejected the signatures so far.
+// search is one verifier's search for a good signature. It is pending until the verifier accepts
+// one. findings has the reasons for its rejections so far.
 type search struct {
 	verifier *Verifier
 	findings []*finding
@@ -66,41 +68,47 @@ type search struct {
 
 type searches []*search
 
-// examine tries the signatures of digest, and returns the searches that have
-// accepted none. It appends where, such as " on the image's index", to their findings.
-func (open searches) examine(ctx context.Context, src Source, digest, where string) searches {
-	if len(open) == 0 {
+// checkSignatures fetches the signatures of digest, and offers each to the pending searches. It
+// returns the searches that are still pending. Each rejection is added to the search's findings,
+// with the suffix where, such as " on the image's index".
+func (pending searches) checkSignatures(ctx context.Context, src Source, digest, where string) searches {
+	if len(pending) == 0 {
 		return nil
 	}
-	for sig, problem := range signaturesOf(ctx, src, digest) {
-		if problem != nil {
-			open.note(problem.at(where))
+	for sig, unusable := range fetchSignatures(ctx, src, digest) {
+		if unusable != nil {
+			pending.addFinding(unusable.withLocation(where))
 			continue
 		}
-		open = slices.DeleteFunc(open, func(s *search) bool {
-			f := sig.check(ctx, s.verifier, digest)
-			if f != nil {
-				s.findings = append(s.findings, f.at(where))
+		var stillPending searches
+		for _, s := range pending {
+			rejection := sig.check(ctx, s.verifier, digest)
+			if rejection != nil {
+				s.findings = append(s.findings, rejection.withLocation(where))
+				stillPending = append(stillPending, s)
 			}
-			return f == nil
-		})
-		if len(open) == 0 {
+		}
+		pending = stillPending
+		if len(pending) == 0 {
 			break
 		}
 	}
-	return open
+	return pending
 }
 
-func (open searches) note(f *finding) {
-	for _, s := range open {
+// addFinding adds the same finding to every search.
+func (pending searches) addFinding(f *finding) {
+	for _, s := range pending {
 		s.findings = append(s.findings, f)
 	}
 }
 
-// enclosingIndex returns the digest of the index at image.Tag if that lists
-// image.Digest, and otherwise "". It hashes the very bytes that it parsed: a
-// digest that the registry states would let any index claim another's signature.
-func enclosingIndex(ctx context.Context, src Source, image Image) (string, error) {
+// fetchEnclosingIndex returns the digest of the index that image.Tag points to, if that index lists
+// image.Digest. Otherwise it returns "".
+//
+// It computes the digest from the bytes that it has parsed. If it believed a digest that the
+// registry states, any index could claim the signature of another.
+func fetchEnclosingIndex(ctx context.Context, src Source, image Image) (string, error) {
 	body, found, err := src.Manifest(ctx, image.Tag)
 	if err != nil || !found {
 		return "", err

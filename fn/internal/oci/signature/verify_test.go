@@ -19,7 +19,7 @@ import (
 )
 
 func TestUnsigned(t *testing.T) {
-	expect(t, newRepository(t).verify(t, byKey), "expected a signature by key sha256:46e2c0a3cd6a…, but found no signature; have the image signed")
+	expect(t, newRepository(t).verify(t, byKey), "expected a signature by key sha256:46e2c0a3cd6a…, but found no signature: have the image signed")
 }
 
 func TestOneGoodSignatureAmongBadOnesPasses(t *testing.T) {
@@ -54,7 +54,7 @@ func TestAttestationIsNoSignature(t *testing.T) {
 	r := newRepository(t)
 	check(t, release.Attest(r.image.String(), provenance))
 	check(t, certify(testsigner.Identity{}).Attest(r.image.String(), provenance))
-	want := `found an attestation ("` + provenance + `") that is not an image signature;`
+	want := `found an attestation ("` + provenance + `") that is not an image signature:`
 	expect(t, r.verify(t, byKey), want)
 	expect(t, r.verify(t, byIdentity), want)
 }
@@ -97,7 +97,7 @@ func TestSignaturesAreFetchedOnce(t *testing.T) {
 		wg.Go(func() {
 			errs := Verify(t.Context(), r, Image{Digest: r.image.DigestStr()}, verifiers)
 			expect(t, errs[0], "")
-			expect(t, errs[1], "found a keyless signature that claims identity "+subject+" from "+issuer+", and a signature by another key;")
+			expect(t, errs[1], "found a keyless signature that claims identity "+subject+" from "+issuer+", and a signature by another key:")
 			expect(t, errs[2], "")
 		})
 	}
@@ -190,7 +190,7 @@ func TestMessageDoesNotDependOnOrder(t *testing.T) {
 		r.sign(t, testsigner.NewKey(fmt.Sprint(i)), testsigner.Bundle)
 	}
 	err := r.verify(t, byKey)
-	expect(t, err, ", and 2 more;")
+	expect(t, err, ", and 2 more:")
 	expect(t, r.verifyWithReferrers(t, func(ds []v1.Descriptor) ([]v1.Descriptor, error) {
 		slices.Reverse(ds)
 		return ds, nil
@@ -204,7 +204,7 @@ func TestUnreachableRegistry(t *testing.T) {
 	r.sign(t, stranger, testsigner.Tag)
 
 	err := r.verifyWithReferrers(t, fail)
-	expect(t, err, "but signatures could not be read: connection refused; check access")
+	expect(t, err, "but signatures could not be read: connection refused: check access")
 	if !errors.Is(err, down) {
 		t.Errorf("%v does not wrap the source's error", err)
 	}
@@ -229,7 +229,7 @@ func FuzzBundle(f *testing.F) {
 	verifiers := []*Verifier{must(New(byKey)), must(New(byIdentity))}
 
 	f.Fuzz(func(t *testing.T, data []byte) {
-		sig, problem := parse(descriptor{MediaType: bundleMediaType}, data)
+		sig, problem := parseLayer(descriptor{MediaType: bundleMediaType}, data)
 		for _, v := range verifiers {
 			if sig != nil {
 				problem = sig.check(t.Context(), v, digest)

@@ -1,34 +1,22 @@
 package fieldpath
 
-import (
-	"fmt"
-	"slices"
-
-	"berth.fn/berth/fn/internal/yaml/yamledit"
-)
+import "berth.fn/berth/fn/internal/yaml/yamledit"
 
 // Editor makes a changed copy of a tree. It uses only the keys and positions
 // of a Path, not its Node, so paths that were found before an edit stay usable.
+//
+// Nodes are immutable, so changing a value means copying each collection above it. To do that
+// once for several edits that lie close together, the editor has a focus. The copying stops at
+// that collection, and goes on from there only when something outside it is read or written.
 type Editor struct {
-	root  *yamledit.Node
-	texts []*text // in the order opened, so outer ones first
-	lists map[*yamledit.Node]*list
-}
+	root *yamledit.Node
+	// focused is the present value at focus, which the collections above it do not have yet.
+	// Without a focus, root is up to date.
+	focus   *Path
+	focused *yamledit.Node
 
-// list is what the editor keeps of a long list, so that finding or changing one element
-// does not cost a pass over all of them.
-type list struct {
-	positions map[string][]int
-	// items is set if the editor made the list. Until Done, it changes them in place.
-	items []*yamledit.Node
-}
-
-// text is a string of YAML or JSON that the editor has parsed.
-type text struct {
-	at     *Path
-	path   string
-	stream *yamledit.Stream
-	docs   []*yamledit.Node
+	texts []*embeddedText // in the order opened, so outer ones first
+	lists map[*yamledit.Node]*listState
 }
 
 // NewEditor starts from root, which is never modified.
@@ -36,120 +24,120 @@ func NewEditor(root *yamledit.Node) *Editor { return &Editor{root: root} }
 
 // Find is Pattern.Find on the tree as it stands now.
 func (e *Editor) Find(p Pattern) []*Path {
-	s := search{named: e.named, documents: func(at *Path) []*Path { return at.children(e.open(at).docs, toDocument) }}
-	s.walk(Root(e.root), p.steps)
+	e.dropFocus()
+	s := search{editor: e}
+	s.walk(Root(e.root), p.steps, nil)
 	return s.found
-}
-
-func (e *Editor) named(n *yamledit.Node, name string) []int {
-	l := e.list(n)
-	if l.positions == nil {
-		l.positions = positionsByName(n)
-	}
-	return l.positions[name]
-}
-
-func (e *Editor) list(n *yamledit.Node) *list {
-	if e.lists == nil {
-		e.lists = map[*yamledit.Node]*list{}
-	}
-	if e.lists[n] == nil {
-		e.lists[n] = &list{}
-	}
-	return e.lists[n]
 }
 
 // Get returns what stands at p now, or nil. A later Set below p may change that node.
 func (e *Editor) Get(p *Path) *yamledit.Node {
-	var list []*yamledit.Node
-	switch p.move {
-	case toRoot:
-		return e.root
-	case toKey:
-		return e.Get(p.parent).Get(p.key)
-	case toItem:
-		list = e.Get(p.parent).Items()
-	case toDocument:
-		list = e.open(p.parent).docs
-	}
-	if int(p.index) >= len(list) {
-		return nil
-	}
-	return list[p.index]
+	e.widenFocusTo(p)
+	return e.get(p)
 }
 
 // Set puts v at p, and makes the maps that are missing on the way. A nil v
 // removes a field. Below a list element or document that is gone, it does nothing.
 func (e *Editor) Set(p *Path, v *yamledit.Node) {
-	if (p.move == toItem || p.move == toDocument) && e.Get(p) == nil {
-		return
+	e.widenFocusTo(p.parent)
+	if e.focus == nil && p.kind == keyPath {
+		e.focusOn(p.parent)
 	}
-	switch p.move {
-	case toRoot:
-		e.root = v
-	case toKey:
-		e.Set(p.parent, e.Get(p.parent).With(p.key, v))
-	case toItem:
-		e.setItem(p, v)
-	case toDocument:
-		e.open(p.parent).docs[p.index] = v
-	}
-}
-
-func (e *Editor) setItem(p *Path, v *yamledit.Node) {
-	old := e.Get(p.parent)
-	if l := e.lists[old]; l != nil && l.items != nil && v != nil {
-		if NameOf(v) != NameOf(l.items[p.index]) {
-			l.positions = nil
-		}
-		l.items[p.index] = v
-		return
-	}
-	items := slices.Clone(old.Items())
-	items[p.index] = v
-	made := old.WithItems(items)
-	if len(items) >= longList && v != nil {
-		e.list(made).items = items
-	}
-	e.Set(p.parent, made)
+	e.set(p, v)
 }
 
 // Done returns the edited tree.
 func (e *Editor) Done() (*yamledit.Node, error) {
-	for _, t := range slices.Backward(e.texts) {
-		if t.stream == nil || slices.Equal(t.docs, t.stream.Docs()) {
-			continue
-		}
-		out, err := t.stream.Render(t.docs)
-		if err != nil {
-			return nil, fmt.Errorf("writing the text in %s: %w", t.path, err)
-		}
-		e.Set(t.at, yamledit.String(string(out)))
+	if err := e.writeTexts(); err != nil {
+		return nil, err
 	}
-	e.lists = nil
+	e.dropFocus()
+	e.lists = nil // The caller has those lists now, so they must not change any more.
 	return e.root, nil
 }
 
-// open parses the string at p once. What is not YAML has no documents.
-func (e *Editor) open(p *Path) *text {
-	path := p.String()
-	if i := slices.IndexFunc(e.texts, func(t *text) bool { return t.path == path }); i >= 0 {
-		return e.texts[i]
+// get is Get for a place within the focus.
+func (e *Editor) get(p *Path) *yamledit.Node {
+	switch {
+	case p.Equal(e.focus):
+		return e.focused
+	case p.kind == rootPath:
+		return e.root
+	case p.kind == keyPath:
+		return e.get(p.parent).Get(p.key)
+	case p.kind == itemPath:
+		return nodeAt(e.get(p.parent).Items(), p.index)
+	default:
+		return nodeAt(e.textAt(p.parent).docs, p.index)
 	}
-	t := &text{at: p, path: path}
-	if stream, err := yamledit.Parse(Text(e.Get(p))); err == nil {
-		t.stream, t.docs = stream, slices.Clone(stream.Docs())
+}
+
+func nodeAt(nodes []*yamledit.Node, index int32) *yamledit.Node {
+	if int(index) >= len(nodes) {
+		return nil
 	}
-	e.texts = append(e.texts, t)
-	return t
+	return nodes[index]
+}
+
+// set is Set for a place within the focus.
+func (e *Editor) set(p *Path, v *yamledit.Node) {
+	switch {
+	case p.Equal(e.focus):
+		e.focused = v
+	case p.kind == rootPath:
+		e.root = v
+	case p.kind == keyPath:
+		e.set(p.parent, e.get(p.parent).With(p.key, v))
+	case e.get(p) == nil:
+		// The element or the document is gone.
+	case p.kind == itemPath:
+		e.setItem(p, v)
+	default:
+		e.textAt(p.parent).docs[p.index] = v
+	}
+}
+
+// focusOn makes p the focus if it holds a collection. There must be no focus yet.
+func (e *Editor) focusOn(p *Path) {
+	n := e.get(p)
+	if n.Kind() == yamledit.Mapping || n.Kind() == yamledit.Sequence {
+		e.focus = p
+		e.focused = n
+	}
+}
+
+// widenFocusTo moves the focus up until it includes p, or there is none.
+func (e *Editor) widenFocusTo(p *Path) {
+	for e.focus != nil && !p.isWithin(e.focus) {
+		e.moveFocusUp()
+	}
+}
+
+func (e *Editor) dropFocus() {
+	for e.focus != nil {
+		e.moveFocusUp()
+	}
+}
+
+// moveFocusUp puts the focused value into the collection that holds it, and focuses on that.
+// From the root or a document, it leaves no focus.
+func (e *Editor) moveFocusUp() {
+	at, value := e.focus, e.focused
+	e.focus = nil
+	e.focused = nil
+	if at.kind != rootPath {
+		e.focusOn(at.parent)
+	}
+	e.set(at, value)
 }
 
 // CanCreate returns a nil obstacle if a value of the given kind can be written at
 // p. Otherwise it returns the value that is in the way, and the kind needed there.
 // For spec.tolerations, "spec: 1" is an obstacle that would have to be a map.
 func CanCreate(p *Path, kind yamledit.Kind) (obstacle *Path, want yamledit.Kind) {
-	for !p.IsSet() && p.move == toKey {
-		p, kind = p.parent, yamledit.Mapping
+	for !p.IsSet() && p.kind == keyPath {
+		p = p.parent
+		kind = yamledit.Mapping
 	}
 	if p.Node.Kind() == kind {
 		return nil, kind

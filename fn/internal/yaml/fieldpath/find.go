@@ -9,11 +9,8 @@ type Obstacle func(at *Path, want yamledit.Kind)
 // Find returns the places below from that the pattern describes and that hold
 // a value, null included. blocked may be nil.
 func (p Pattern) Find(from *Path, blocked Obstacle) []*Path {
-	s := search{blocked: blocked, documents: func(at *Path) []*Path {
-		docs, _ := at.Documents() // Text past a size limit is not searched.
-		return docs
-	}}
-	s.walk(from, p.steps)
+	var s search
+	s.walk(from, p.steps, blocked)
 	return s.found
 }
 
@@ -26,15 +23,15 @@ func (p Pattern) Follow(from *Path) *Path {
 	return from
 }
 
+// A search collects the places that a pattern describes.
 type search struct {
-	documents func(*Path) []*Path
-	// named returns the positions of a name in a long list. It may be nil.
-	named   func(list *yamledit.Node, name string) []int
-	blocked Obstacle
-	found   []*Path
+	// editor is set for Editor.Find. It has the edited documents of each string, and an index of
+	// each long list.
+	editor *Editor
+	found  []*Path
 }
 
-func (s *search) walk(at *Path, steps []step) {
+func (s *search) walk(at *Path, steps []step, blocked Obstacle) {
 	if at.Node == nil {
 		return
 	}
@@ -42,96 +39,153 @@ func (s *search) walk(at *Path, steps []step) {
 		s.found = append(s.found, at)
 		return
 	}
-	if kind := steps[0].kind; kind == anyDepth || kind == anyKey {
-		// A wildcard matches values of any shape, so those that do not fit are no mistakes.
-		defer func(blocked Obstacle) { s.blocked = blocked }(s.blocked)
-		s.blocked = nil
+	first, rest := steps[0], steps[1:]
+	// From * or ** on, values of any shape match, so those that do not fit are no mistakes.
+	if first.kind == anyKey || first.kind == anyDepth {
+		blocked = nil
 	}
-	if steps[0].kind == anyDepth {
-		s.descend(at, steps[1:])
+	if first.kind == anyDepth {
+		s.walkAtEachDepth(at, rest)
 		return
 	}
-	for _, next := range s.take(at, steps[0]) {
-		s.walk(next, steps[1:])
+	want := first.needs()
+	if want != yamledit.Absent && at.Node.Kind() != want {
+		if blocked != nil {
+			blocked(at, want)
+		}
+		return
+	}
+	for _, next := range s.take(at, first) {
+		s.walk(next, rest, blocked)
 	}
 }
 
-func (s *search) descend(at *Path, steps []step) {
-	s.walk(at, steps)
-	for _, child := range append(at.Items(), at.fields()...) {
-		s.descend(child, steps)
+func (s *search) walkAtEachDepth(at *Path, steps []step) {
+	s.walk(at, steps, nil)
+	for _, child := range at.children() {
+		s.walkAtEachDepth(child, steps)
+	}
+}
+
+// needs returns the kind of collection that a step leads into, or Absent if it needs none.
+func (s step) needs() yamledit.Kind {
+	switch s.kind {
+	case givenKeys, anyKey:
+		return yamledit.Mapping
+	case anyItem, itemAt, itemNamed:
+		return yamledit.Sequence
+	default:
+		return yamledit.Absent
 	}
 }
 
 // take returns the places that one step leads to.
-func (s *search) take(at *Path, st step) []*Path {
-	want := yamledit.Sequence
-	switch st.kind {
-	case documentAt:
-		return pick(s.documents(at), st.index)
-	case keys, anyKey:
-		want = yamledit.Mapping
-	}
-	if at.Node.Kind() != want {
-		if s.blocked != nil {
-			s.blocked(at, want)
-		}
-		return nil
-	}
-	var next []*Path
-	switch st.kind {
-	case keys:
-		for _, key := range st.names {
-			if at.Node.Get(key) != nil {
-				next = append(next, at.Key(key))
-			}
-		}
-	case anyKey:
-		next = at.fields()
-	case anyItem:
-		next = at.Items()
+func (s *search) take(at *Path, next step) []*Path {
+	switch next.kind {
+	case givenKeys:
+		return fieldsNamed(at, next.names)
+	case itemNamed:
+		return s.itemsNamed(at, next.names[0])
 	case itemAt:
-		if st.index < at.Node.Len() {
-			next = append(next, at.item(st.index, false))
+		if next.index >= at.Node.Len() {
+			return nil
 		}
+		return []*Path{at.item(next.index)}
+	case documentAt:
+		docs := s.documents(at)
+		if next.index >= len(docs) {
+			return nil
+		}
+		return []*Path{docs[next.index]}
 	default:
-		next = s.takeNamed(at, st.names[0])
+		return at.children()
 	}
-	return next
 }
 
-func (s *search) takeNamed(list *Path, name string) []*Path {
-	var next []*Path
-	if s.named != nil && list.Node.Len() >= longList {
-		positions := s.named(list.Node, name)
-		for _, i := range positions {
-			next = append(next, list.item(i, len(positions) == 1))
-		}
-		return next
-	}
-	for i, item := range list.Node.Items() {
-		if NameOf(item) == name {
-			next = append(next, list.item(i, false))
-		}
-	}
-	return next
-}
-
-func (p *Path) item(i int, unique bool) *Path {
-	return &Path{Node: p.Node.Items()[i], parent: p, index: int32(i), move: toItem, unique: unique}
-}
-
-func (p *Path) fields() []*Path {
+func fieldsNamed(at *Path, keys []string) []*Path {
 	var fields []*Path
-	for key, value := range p.Node.Fields() {
-		fields = append(fields, p.Child(key, value))
+	for _, key := range keys {
+		value := at.Node.Get(key)
+		if value != nil {
+			fields = append(fields, at.Child(key, value))
+		}
 	}
 	return fields
 }
 
-func pick(paths []*Path, i int) []*Path {
-	if i >= len(paths) {
+func (s *search) itemsNamed(list *Path, name string) []*Path {
+	var items []*Path
+	if s.editor != nil && list.Node.Len() >= longList {
+		positions := s.editor.positionsOf(list.Node, name)
+		for _, i := range positions {
+			item := list.item(i)
+			item.hasUniqueName = len(positions) == 1
+			items = append(items, item)
+		}
+		return items
+	}
+	for i, item := range list.Node.Items() {
+		if NameOf(item) == name {
+			items = append(items, list.item(i))
+		}
+	}
+	return items
+}
+
+func (s *search) documents(at *Path) []*Path {
+	if s.editor == nil {
+		return at.documentsWithinLimits()
+	}
+	return at.numbered(s.editor.textAt(at).docs, documentPath)
+}
+
+// Locate returns the first path at or below p whose value is the very node n, or nil.
+func (p *Path) Locate(n *yamledit.Node) *Path {
+	if p.Node == n {
+		return p
+	}
+	for _, child := range p.children() {
+		found := child.Locate(n)
+		if found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+// In returns the same place in another tree, where a list's element with a name may have
+// another position. It returns nil if an element or a document on the way is gone.
+func (p *Path) In(root *yamledit.Node) *Path {
+	if p.kind == rootPath {
+		return Root(root)
+	}
+	parent := p.parent.In(root)
+	switch {
+	case parent == nil:
+		return nil
+	case p.kind == keyPath:
+		return parent.Key(p.key)
+	case p.kind == documentPath:
+		return p.counterpartAmong(parent.documentsWithinLimits())
+	default:
+		return p.counterpartAmong(parent.Items())
+	}
+}
+
+// counterpartAmong returns the candidate that has p's name, preferring the one in p's position.
+// Without a name, only that position counts.
+func (p *Path) counterpartAmong(candidates []*Path) *Path {
+	name := NameOf(p.Node)
+	if int(p.index) < len(candidates) && NameOf(candidates[p.index].Node) == name {
+		return candidates[p.index]
+	}
+	if name == "" {
 		return nil
 	}
-	return paths[i : i+1]
+	for _, candidate := range candidates {
+		if NameOf(candidate.Node) == name {
+			return candidate
+		}
+	}
+	return nil
 }

@@ -17,7 +17,7 @@ func read(t *testing.T, text string) *Resource {
 }
 
 func describe(r *Resource) string {
-	return fmt.Sprintf("%s %q %q %v %v", r, r.Group, r.Version, r.Origin, r.Former)
+	return fmt.Sprintf("%s %q %q {%s %d} %v", r, r.Group, r.Version, r.File, r.Index, r.Former)
 }
 
 func TestNew(t *testing.T) {

@@ -3,15 +3,24 @@ package yamledit
 // An arena allocates the nodes of one parse in batches, and shares their keys.
 type arena struct {
 	nodes []Node
-	kids  []*Node
+	spare []*Node // room for the children of collections
 	keys  map[string]*Node
-	count int
+	count int     // of the nodes that were handed out
 	stack []*Node // the children of the open collections
 }
 
+const (
+	// largestBatch is how many nodes fill one of the allocator's size classes, 8 KiB.
+	largestBatch = 170
+	// manyChildren is the number from which the children of a collection get a slice of their own.
+	manyChildren = 33
+	// maxSharedKeys bounds the index of keys, which is of no use if they all differ.
+	maxSharedKeys = 1024
+)
+
 // batch returns how many nodes to allocate next. It starts low, so that a small
 // stream takes little memory.
-func (a *arena) batch() int { return min(4+a.count/8, 102) }
+func (a *arena) batch() int { return min(4+a.count/8, largestBatch) }
 
 func (a *arena) node() *Node {
 	if len(a.nodes) == 0 {
@@ -24,14 +33,14 @@ func (a *arena) node() *Node {
 }
 
 func (a *arena) children(n int) []*Node {
-	if n > 32 {
+	if n >= manyChildren {
 		return make([]*Node, n)
 	}
-	if len(a.kids) < n {
-		a.kids = make([]*Node, n+4*a.batch())
+	if len(a.spare) < n {
+		a.spare = make([]*Node, n+4*a.batch())
 	}
-	kids := a.kids[:n:n]
-	a.kids = a.kids[n:]
+	kids := a.spare[:n:n]
+	a.spare = a.spare[n:]
 	return kids
 }
 
@@ -49,16 +58,17 @@ func (a *arena) pop(base int) []*Node {
 // save memory, so their position in the text must not be used.
 func (a *arena) key(k *Node) *Node {
 	shareable := k.flags == 0 && k.props == nil && k.IsString()
-	if known := a.keys[k.text]; shareable && known != nil && known.style == k.style {
+	known := a.keys[k.text()]
+	if shareable && known != nil && known.style == k.style {
 		return known
 	}
 	n := a.node()
 	*n = *k
-	if shareable && len(a.keys) < 1024 {
+	if shareable && len(a.keys) < maxSharedKeys {
 		if a.keys == nil {
 			a.keys = make(map[string]*Node)
 		}
-		a.keys[n.text] = n
+		a.keys[n.text()] = n
 	}
 	return n
 }

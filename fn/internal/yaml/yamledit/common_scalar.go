@@ -1,7 +1,6 @@
 package yamledit
 
 import (
-	"cmp"
 	"strconv"
 	"strings"
 
@@ -12,9 +11,9 @@ import (
 // whether one was next.
 func (p *commonParser) scalar(n *Node, inFlow bool) bool {
 	n.kind = Scalar
-	switch c := p.peek(); c {
+	switch p.peek() {
 	case '"', '\'':
-		return p.quoted(n, c)
+		return p.quoted(n)
 	case '?', ':', ',', '[', ']', '{', '}', '#', '&', '*', '!', '|', '>', '%', '@', '`':
 		return false
 	case '-', '.':
@@ -31,7 +30,8 @@ func (p *commonParser) scalar(n *Node, inFlow bool) bool {
 
 // plainEnd returns where the plain scalar at i ends, or where its line does.
 func plainEnd(s string, i int, inFlow bool) int {
-	for end := i; ; i++ {
+	end := i // It lags behind i over spaces, which the scalar does not end in.
+	for ; ; i++ {
 		switch byteAt(s, i) {
 		case 0, '\n':
 			return end
@@ -56,10 +56,19 @@ func plainEnd(s string, i int, inFlow bool) int {
 // setPlain makes n the plain scalar with this text. The library knows its type,
 // but is asked only where that could be anything other than a string.
 func (n *Node) setPlain(text string) {
-	n.kind, n.typ, n.text = Scalar, stringType, text
-	if spellsNull(text) || spellsBool(text) || startsLikeNumber(text) {
+	n.kind, n.typ = Scalar, stringType
+	n.content = textContent(text)
+	if spellsNull(text) || spellsBool(text) || mayBeNumber(text) {
 		n.resolve((&yaml.Node{Kind: yaml.ScalarNode, Value: text}).ShortTag())
 	}
+}
+
+// mayBeNumber is false for most strings that only start like a number, such as 250m or --verbose.
+// The library would try each kind of number on those, and allocate an error every time.
+func mayBeNumber(text string) bool {
+	// These are the characters of numbers in any base, and those of .inf and .nan.
+	const inNumbers = "0123456789+-._abcdefABCDEFoOxXiInN"
+	return startsLikeNumber(text) && strings.Trim(text, inNumbers) == ""
 }
 
 // continuePlain reads the further lines of a plain scalar in a collection at indent.
@@ -81,7 +90,9 @@ func (p *commonParser) continuePlain(n *Node, indent int) {
 	}
 }
 
-func (p *commonParser) quoted(n *Node, quote byte) bool {
+// quoted reads a quoted scalar, and reports whether it is common YAML.
+func (p *commonParser) quoted(n *Node) bool {
+	quote := p.peek()
 	end := quotedEnd(p.src, p.pos)
 	if end == len(p.src) { // It may not have been closed.
 		return false
@@ -90,33 +101,37 @@ func (p *commonParser) quoted(n *Node, quote byte) bool {
 	if strings.Contains(raw, "\n---") || strings.Contains(raw, "\n...") {
 		return false
 	}
-	p.pos, n.text = end, p.fold(raw)
+	p.pos = end
+	text := p.fold(raw)
 	if quote == '\'' {
-		n.style, n.text = singleStyle, strings.ReplaceAll(n.text, "''", "'")
+		n.style = singleStyle
+		n.content = textContent(strings.ReplaceAll(text, "''", "'"))
 		return true
 	}
+	text, ok := unescape(text)
 	n.style = doubleStyle
-	return n.unescape()
+	n.content = textContent(text)
+	return ok
 }
 
-// unescape resolves the escapes in n that YAML shares with Go, and reports
-// whether it has no others.
-func (n *Node) unescape() bool {
-	if !strings.Contains(n.text, `\`) {
-		return true
+// unescape resolves the escapes that YAML shares with Go, and reports whether
+// the text has no others.
+func unescape(text string) (string, bool) {
+	if !strings.Contains(text, `\`) {
+		return text, true
 	}
 	// In Go these stand for bytes, and in YAML for characters or nothing.
 	for _, escape := range []string{`\x`, `\0`, `\1`, `\2`, `\3`} {
-		if strings.Contains(n.text, escape) {
-			return false
+		if strings.Contains(text, escape) {
+			return "", false
 		}
 	}
-	var err error
-	n.text, err = strconv.Unquote(`"` + n.text + `"`)
-	return err == nil
+	text, err := strconv.Unquote(`"` + text + `"`)
+	return text, err == nil
 }
 
-// fold joins the lines of a plain or quoted scalar, and counts them.
+// fold joins the lines of a plain or quoted scalar, and counts them. A single line break
+// becomes a space, and of several the first is dropped.
 func (p *commonParser) fold(raw string) string {
 	if !strings.Contains(raw, "\n") {
 		return raw
@@ -127,7 +142,11 @@ func (p *commonParser) fold(raw string) string {
 		b.WriteString(strings.TrimRight(raw[:end], " "))
 		next := skipWhite(raw, end)
 		breaks := strings.Count(raw[end:next], "\n")
-		b.WriteString(cmp.Or(strings.Repeat("\n", breaks-1), " "))
+		if breaks == 1 {
+			b.WriteByte(' ')
+		} else {
+			b.WriteString(strings.Repeat("\n", breaks-1))
+		}
 		p.line += int32(breaks)
 		raw = raw[next:]
 	}
@@ -141,7 +160,10 @@ func (p *commonParser) literal(n *Node, indent int) {
 	scalar := scanBlockScalar(p.src, start, indent)
 	header := p.src[start:scalar.header]
 	p.pos = scalar.header
-	if !p.require((header == "|" || header == "|-") && !p.skipToContent() && p.pos < scalar.end) {
+	p.skipTrivia()
+	hasBody := p.atLineEnd() && p.pos < scalar.end
+	if !hasBody || (header != "|" && header != "|-") {
+		p.giveUp()
 		return
 	}
 	body := p.src[p.pos+1 : scalar.end]
@@ -155,7 +177,9 @@ func (p *commonParser) literal(n *Node, indent int) {
 		b.WriteByte('\n')
 	}
 	p.pos = scalar.end
-	n.kind, n.style, n.text = Scalar, literalStyle, b.String()
-	n.start, n.end = int32(start), int32(scalar.end)
+	n.kind, n.style = Scalar, literalStyle
+	n.content = textContent(b.String())
+	n.start = int32(start)
+	n.end = int32(scalar.end)
 	n.flags |= mustVisit
 }

@@ -52,10 +52,11 @@ func checkCommon(t *testing.T, text string) bool {
 func describe(lines []string, nodes []*Node, pairs bool) []string {
 	for i, n := range nodes {
 		flat := *n
-		if flat.kids = nil; pairs && i%2 == 0 {
+		flat.content = content{}
+		if pairs && i%2 == 0 {
 			flat.span, flat.line = span{}, 0 // Keys are shared.
 		}
-		lines = describe(append(lines, fmt.Sprintf("%+v with %d", flat, len(n.kids))), n.kids, n.kind == Mapping)
+		lines = describe(append(lines, fmt.Sprintf("%+v with %q and %d", flat, n.text(), len(n.kids()))), n.kids(), n.kind == Mapping)
 	}
 	return lines
 }

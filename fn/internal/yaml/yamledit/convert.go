@@ -1,7 +1,6 @@
 package yamledit
 
 import (
-	"fmt"
 	"strings"
 	"sync/atomic"
 
@@ -10,7 +9,8 @@ import (
 
 // A converter turns the library's nodes into ours. The library says neither
 // where a node ends nor at which byte it starts, so the converter walks the text
-// in step with the tree. The text is known to be valid by then.
+// in step with the tree. The text is known to be valid by then. In its methods, y is
+// the library's node and n is ours.
 type converter struct {
 	arena
 	src      string
@@ -27,8 +27,9 @@ type converter struct {
 
 // An anchor is an anchored node and its size with aliases expanded.
 type anchor struct {
-	node           *Node // nil until it is complete
-	weight, height int
+	node   *Node // nil until it is complete
+	weight int   // the number of values in it
+	height int   // how deep they are nested
 }
 
 // A nesting describes the collections around a node.
@@ -46,7 +47,7 @@ func (c *converter) fail(err error) {
 }
 
 func (c *converter) failf(n *Node, format string, args ...any) {
-	c.fail(fmt.Errorf("line %d: %s", n.line, fmt.Sprintf(format, args...)))
+	c.fail(errorOnLine(n.Line(), format, args...))
 }
 
 // unsupported fails because the text does not have the token that the library's tree implies.
@@ -56,6 +57,14 @@ func (c *converter) unsupported(n *Node) { c.failf(n, "this YAML syntax is not s
 func (c *converter) expect(n *Node, indicator byte) {
 	if !c.accept(indicator) {
 		c.unsupported(n)
+	}
+}
+
+// countAliased adds to the values that aliases and merge keys have added to the stream.
+func (c *converter) countAliased(n *Node, values int64) {
+	total := c.used.aliased.Add(values)
+	if total > maxAliased {
+		c.fail(tooManyAliased(n.Line()))
 	}
 }
 
@@ -70,6 +79,7 @@ func (c *converter) accept(indicator byte) bool {
 }
 
 func (c *converter) document(doc *yaml.Node) (*Node, error) {
+	// Skip directives such as %YAML, and the end marker of the document before.
 	for {
 		c.pos = skipTrivia(c.src, c.pos)
 		if byteAt(c.src, c.pos) != '%' && !hasMarker(c.src, c.pos, "...") {
@@ -83,7 +93,8 @@ func (c *converter) document(doc *yaml.Node) (*Node, error) {
 	before := c.count
 	root := c.node()
 	c.convert(root, doc.Content[0], c.pos, nesting{indent: -1})
-	if c.used.values.Add(int64(c.count-before)) > maxValues {
+	total := c.used.values.Add(int64(c.count - before))
+	if total > maxValues {
 		c.fail(tooManyValues(root.Line()))
 	}
 	return root, c.err
@@ -91,7 +102,8 @@ func (c *converter) document(doc *yaml.Node) (*Node, error) {
 
 // convert fills n from y, whose text is next and whose entry starts at head.
 func (c *converter) convert(n *Node, y *yaml.Node, head int, at nesting) {
-	n.line, n.head = int32(c.lines+y.Line), int32(head)
+	n.line = int32(c.lines + y.Line)
+	n.head = int32(head)
 	if at.depth > maxDepth {
 		c.fail(tooDeep(n.Line()))
 	}
@@ -102,7 +114,8 @@ func (c *converter) convert(n *Node, y *yaml.Node, head int, at nesting) {
 	n.slot = int32(c.pos)
 
 	var own *anchor
-	weight, deepest := c.weight, max(c.deepest, at.depth)
+	weightBefore := c.weight
+	deepestBefore := max(c.deepest, at.depth)
 	if y.Anchor != "" {
 		if c.anchors == nil {
 			c.anchors = make(map[string]*anchor)
@@ -122,45 +135,62 @@ func (c *converter) convert(n *Node, y *yaml.Node, head int, at nesting) {
 		c.collection(n, y, at)
 	}
 	n.end = int32(c.pos)
-	if c.hasMarks && !at.inFlow && !at.isKey && at.depth > 0 && c.err == nil {
+	isBlockValue := !at.inFlow && !at.isKey && at.depth > 0
+	if c.hasMarks && isBlockValue && c.err == nil {
 		c.commentMark(n, at)
 	}
 	if own != nil {
-		*own = anchor{node: n, weight: c.weight - weight, height: c.deepest - at.depth}
+		*own = anchor{node: n, weight: c.weight - weightBefore, height: c.deepest - at.depth}
 	}
-	c.deepest = max(c.deepest, deepest)
+	c.deepest = max(c.deepest, deepestBefore)
 }
 
 // properties consumes a node's anchor and tag, which come in either order.
 func (c *converter) properties(n *Node, y *yaml.Node, at nesting) {
-	anchored, tagged := y.Anchor != "", y.Style&yaml.TaggedStyle != 0
+	expectsAnchor := y.Anchor != ""
 	for {
 		i := skipTrivia(c.src, c.pos)
-		switch next := byteAt(c.src, i); {
-		case next == '&' && anchored:
-			anchored = false
-			c.pos = skipName(c.src, i+1)
-			if m := markInAnchor(y.Anchor); m.name != "" && (at.inFlow || at.isKey) {
-				c.setMark(n, m, extent{i, c.pos})
-			} else {
-				n.ensureProps().anchor = y.Anchor
-				n.flags |= mustVisit
-			}
-		case next == '!' && n.syntax().tag == "" && (tagged || c.ownsBareTag(y, i)):
-			for c.pos = i; !endsToken(c.src, c.pos); {
-				c.pos++
-			}
-			p := n.ensureProps()
-			p.tag, p.tagAt = c.src[i:c.pos], extent{i, c.pos}
+		next := byteAt(c.src, i)
+		switch {
+		case next == '&' && expectsAnchor:
+			expectsAnchor = false
+			c.readAnchor(n, y.Anchor, i, at)
+		case next == '!' && n.syntax().tag == "" && c.ownsTag(y, i):
+			c.readTag(n, i)
 		default:
 			return
 		}
 	}
 }
 
-// ownsBareTag reports whether the tag at i is a "!" that belongs to y and not to
-// a key that follows. The library's tree does not show such a tag.
-func (c *converter) ownsBareTag(y *yaml.Node, i int) bool {
+// readAnchor consumes the anchor at start. Where no comment can stand, it may be a mark.
+func (c *converter) readAnchor(n *Node, name string, start int, at nesting) {
+	c.pos = skipName(c.src, start+1)
+	m := markInAnchor(name)
+	if m.name != "" && (at.inFlow || at.isKey) {
+		c.setMark(n, m, extent{start, c.pos})
+		return
+	}
+	n.ensureProps().anchor = name
+	n.flags |= mustVisit
+}
+
+func (c *converter) readTag(n *Node, start int) {
+	c.pos = start
+	for !endsToken(c.src, c.pos) {
+		c.pos++
+	}
+	p := n.ensureProps()
+	p.tag = c.src[start:c.pos]
+	p.tagAt = extent{start, c.pos}
+}
+
+// ownsTag reports whether the tag at i belongs to y and not to a key that follows.
+// The library's tree shows that for every tag but a bare "!".
+func (c *converter) ownsTag(y *yaml.Node, i int) bool {
+	if y.Style&yaml.TaggedStyle != 0 {
+		return true
+	}
 	if !endsToken(c.src, i+1) {
 		return false
 	}
@@ -172,12 +202,14 @@ func (c *converter) ownsBareTag(y *yaml.Node, i int) bool {
 	switch {
 	case y.Style != 0 || y.Value != "":
 		return true
-	case y.Kind == yaml.ScalarNode:
+	case y.Kind == yaml.ScalarNode: // y is an empty value.
 		return endsLine || !hasBreak(c.src[c.pos:i])
 	}
 	return endsLine
 }
 
+// commentMark reads the mark of a value in block context, which is a comment on the line of
+// its key or dash.
 func (c *converter) commentMark(n *Node, at nesting) {
 	i := skipBlanks(c.src, int(n.end))
 	switch {
@@ -186,37 +218,43 @@ func (c *converter) commentMark(n *Node, at nesting) {
 	case n.isBlockScalar():
 		i = skipBlanks(c.src, scanBlockScalar(c.src, int(n.start), at.indent).header)
 	}
-	if m, end := markInComment(c.src, i); m.name != "" {
+	m, end := markInComment(c.src, i)
+	if m.name != "" {
 		c.setMark(n, m, extent{i, end})
 	}
 }
 
 func (c *converter) setMark(n *Node, m mark, at extent) {
 	p := n.ensureProps()
-	p.mark, p.markAt, p.detached = m, at, new(atomic.Bool)
-	if a := c.anchors[m.name]; a != nil && p.target == nil {
+	p.mark, p.markAt = m, at
+	p.detached = new(atomic.Bool)
+	a := c.anchors[m.name]
+	if a != nil && p.target == nil {
 		p.target = a.node
 	}
 	n.flags |= mustVisit
 }
 
+// alias gives n the value of its anchor, whose children it shares.
 func (c *converter) alias(n *Node, name string, at nesting) {
 	c.expect(n, '*')
 	n.start = int32(c.pos - 1)
 	c.pos = skipName(c.src, c.pos)
 	a := c.anchors[name]
-	switch {
-	case a == nil || a.node == nil:
+	if a == nil || a.node == nil {
 		c.failf(n, "an alias stands inside its own anchor")
 		return
-	case at.depth+a.height > maxDepth:
-		c.fail(tooDeep(n.Line()))
-	case c.used.aliased.Add(int64(a.weight)*int64(1+(at.depth+a.height)/bytesPerValue)) > maxAliased:
-		c.fail(tooManyAliased(n.Line()))
 	}
 	c.weight += a.weight
 	c.deepest = at.depth + a.height
-	n.kind, n.typ, n.text, n.kids = a.node.kind, a.node.typ, a.node.text, a.node.kids
+	if c.deepest > maxDepth {
+		c.fail(tooDeep(n.Line()))
+	} else {
+		// Writing the value out would also cost the indentation of each line.
+		c.countAliased(n, int64(a.weight)*int64(1+c.deepest/bytesPerValue))
+	}
+	n.kind, n.typ = a.node.kind, a.node.typ
+	n.content = a.node.content
 	n.style = aliasStyle
 	n.flags |= mustVisit
 	p := n.ensureProps()
@@ -225,35 +263,46 @@ func (c *converter) alias(n *Node, name string, at nesting) {
 
 func (c *converter) scalar(n *Node, y *yaml.Node, at nesting) {
 	start := skipTrivia(c.src, c.pos)
-	inner := start
+	inner := start // after any opening quote
+	n.style = scalarStyle(y)
 	switch {
-	case y.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
-		if n.style = literalStyle; y.Style&yaml.FoldedStyle != 0 {
-			n.style = foldedStyle
-		}
+	case n.isBlockScalar():
 		c.expectAny(n, start, "|>")
 		n.flags |= mustVisit
 		c.pos = min(scanBlockScalar(c.src, start, at.indent).end, len(c.src))
-	case y.Style&(yaml.DoubleQuotedStyle|yaml.SingleQuotedStyle) != 0:
-		if n.style = doubleStyle; y.Style&yaml.SingleQuotedStyle != 0 {
-			n.style = singleStyle
-		}
+	case n.isQuoted():
 		c.expectAny(n, start, `"'`)
-		inner, c.pos = min(start+1, len(c.src)), quotedEnd(c.src, start)
+		inner = min(start+1, len(c.src))
+		c.pos = quotedEnd(c.src, start)
 	case y.Value == "":
 		if at.inFlow && byteAt(c.src, c.pos) == ' ' && byteAt(c.src, c.pos+1) != '#' {
-			c.pos++ // in {key: }, the space is part of the colon
+			c.pos++ // In {key: }, the space is part of the colon.
 		}
-		n.style, start = plainStyle, c.pos
+		start = c.pos
 	default:
-		n.style = plainStyle
 		c.plain(n, start, y.Value)
 	}
-	n.start, n.text = int32(start), y.Value
-	if strings.HasPrefix(c.src[inner:], y.Value) {
-		n.text = c.src[inner : inner+len(y.Value)]
+	n.start = int32(start)
+	text := y.Value
+	if strings.HasPrefix(c.src[inner:], text) {
+		text = c.src[inner : inner+len(text)] // This lets the library's copy be freed.
 	}
+	n.content = textContent(text)
 	n.resolve(y.Tag)
+}
+
+func scalarStyle(y *yaml.Node) style {
+	switch {
+	case y.Style&yaml.FoldedStyle != 0:
+		return foldedStyle
+	case y.Style&yaml.LiteralStyle != 0:
+		return literalStyle
+	case y.Style&yaml.SingleQuotedStyle != 0:
+		return singleStyle
+	case y.Style&yaml.DoubleQuotedStyle != 0:
+		return doubleStyle
+	}
+	return plainStyle
 }
 
 func (c *converter) expectAny(n *Node, i int, indicators string) {
@@ -269,7 +318,8 @@ func (c *converter) plain(n *Node, i int, value string) {
 		return
 	}
 	for j := skipWhite(value, 0); j < len(value); j = skipWhite(value, j+1) {
-		if i = skipWhite(c.src, i); byteAt(c.src, i) != value[j] {
+		i = skipWhite(c.src, i)
+		if byteAt(c.src, i) != value[j] {
 			c.unsupported(n)
 			return
 		}
@@ -283,17 +333,23 @@ func (n *Node) resolve(tag string) {
 	n.kind = Scalar
 	switch tag {
 	case yaml.NodeTagNull:
-		n.kind, n.text = Null, NullAs(n.text).text
+		n.kind = Null
+		if !spellsNull(n.text()) {
+			n.content = textContent("null")
+		}
 	case yaml.NodeTagBool:
-		if spellsBool(n.text) {
+		if spellsBool(n.text()) {
 			n.typ = boolType
 		}
 	case yaml.NodeTagInt, yaml.NodeTagFloat:
 		// An explicit tag may stand on text that is no number.
-		if n.syntax().tag == "" {
-			n.typ = numberType
-		} else if _, ok := canonicalNumber(n.text); ok && ambiguous(n.text) && n.text[0] != '_' {
+		if n.syntax().tag == "" || spellsNumber(n.text()) {
 			n.typ = numberType
 		}
 	}
+}
+
+func spellsNumber(text string) bool {
+	_, ok := canonicalNumber(text)
+	return ok && ambiguous(text) && text[0] != '_'
 }

@@ -4,23 +4,47 @@ import "sigs.k8s.io/kustomize/kyaml/yaml"
 
 func (c *converter) collection(n *Node, y *yaml.Node, at nesting) {
 	start := skipTrivia(c.src, c.pos)
-	n.start, n.kind, n.kids = int32(start), Sequence, c.children(len(y.Content))
-	opener, closer := byte('['), byte(']')
+	n.start = int32(start)
+	n.kind = Sequence
+	brackets := "[]"
 	if y.Kind == yaml.MappingNode {
-		n.kind, opener, closer = Mapping, '{', '}'
+		n.kind = Mapping
+		brackets = "{}"
 	}
 	inner := nesting{depth: at.depth + 1, indent: at.indent, inFlow: true}
 	switch {
 	case y.Style&yaml.FlowStyle == 0:
 		n.style = blockStyle
-		inner.indent, inner.inFlow = column(c.src, start), false
+		inner.indent = column(c.src, start)
+		inner.inFlow = false
 	case n.kind == Mapping && c.isPair(y, start):
 		n.style = pairStyle
 	default:
 		n.style = flowStyle
-		c.expect(n, opener)
+		c.expect(n, brackets[0])
 	}
-	for i := 0; i < len(n.kids) && c.err == nil; i++ {
+	c.entries(n, y, inner)
+	if n.style == flowStyle {
+		c.accept(',')
+		c.expect(n, brackets[1])
+	}
+	if n.kind != Mapping || c.err != nil {
+		return
+	}
+	if err := n.resolveMerge(); err != nil {
+		c.fail(err)
+	}
+	merged := (len(n.kids()) - len(n.written())) / 2
+	if merged > 0 {
+		c.countAliased(n, int64(merged))
+	}
+}
+
+// entries converts the children of a collection, and consumes the punctuation between them.
+func (c *converter) entries(n *Node, y *yaml.Node, at nesting) {
+	kids := c.children(len(y.Content))
+	n.content = kidsContent(kids)
+	for i := 0; i < len(kids) && c.err == nil; i++ {
 		if n.style == flowStyle && i > 0 {
 			c.expect(n, ',')
 		}
@@ -28,30 +52,19 @@ func (c *converter) collection(n *Node, y *yaml.Node, at nesting) {
 		c.pos = head
 		value := c.node()
 		if n.kind == Mapping {
-			n.kids[i] = c.keyAndColon(y.Content[i], value, inner)
-			n.flags |= n.kids[i].flags & mustVisit
+			kids[i] = c.keyAndColon(y.Content[i], value, at)
+			n.flags |= kids[i].flags & mustVisit
 			i++
 		} else if n.style == blockStyle {
 			c.expect(n, '-')
 		}
-		if value.flags&noColon != 0 && (y.Content[i].Tag != yaml.NodeTagNull || y.Content[i].Value != "") {
+		isEmpty := y.Content[i].Tag == yaml.NodeTagNull && y.Content[i].Value == ""
+		if value.flags&noColon != 0 && !isEmpty {
 			c.unsupported(n)
 		}
-		c.convert(value, y.Content[i], head, inner)
-		n.kids[i] = value
+		c.convert(value, y.Content[i], head, at)
+		kids[i] = value
 		n.flags |= value.flags & mustVisit
-	}
-	if n.style == flowStyle {
-		c.accept(',')
-		c.expect(n, closer)
-	}
-	if n.kind == Mapping && c.err == nil {
-		if err := n.resolveMerge(); err != nil {
-			c.fail(err)
-		}
-		if merged := len(n.kids) - len(n.written()); merged > 0 && c.used.aliased.Add(int64(merged/2)) > maxAliased {
-			c.fail(tooManyAliased(n.Line()))
-		}
 	}
 }
 
@@ -88,7 +101,12 @@ func (c *converter) keyAndColon(y *yaml.Node, value *Node, at nesting) *Node {
 		}
 	}
 	i := skipTrivia(c.src, c.pos)
-	if byteAt(c.src, i) == ':' && (at.inFlow || !explicit || endsToken(c.src, i+1) && column(c.src, i) == at.indent) {
+	hasColon := byteAt(c.src, i) == ':'
+	if hasColon && explicit && !at.inFlow {
+		// After "? key", the colon has to start a line of the same mapping.
+		hasColon = endsToken(c.src, i+1) && column(c.src, i) == at.indent
+	}
+	if hasColon {
 		c.pos = i + 1
 	} else {
 		value.flags |= noColon
@@ -102,5 +120,5 @@ func (c *converter) collectionKey(key *Node) *Node {
 	if key.flags&mustVisit != 0 {
 		c.failf(key, "a key that is %s may hold no anchor, alias or block scalar", key.kind)
 	}
-	return &Node{kind: Scalar, text: c.src[key.start:key.end]}
+	return &Node{kind: Scalar, content: textContent(c.src[key.start:key.end])}
 }

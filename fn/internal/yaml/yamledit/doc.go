@@ -52,4 +52,36 @@
 // than 4 million, and input larger than [MaxInput]. Large streams are parsed a
 // few documents or items at a time; what cannot be cut up like that may hold 2
 // million keys and list entries.
+//
+// # Words
+//
+//   - An entry is a key with its value, or an element of a sequence. Pairs are a
+//     mapping's keys and values in one slice: key, value, key, value.
+//   - Block style uses lines and indentation, and flow style uses [] and {}. A block
+//     scalar is a string under "|" (literal) or ">" (folded).
+//   - A blank is a space or a tab. Trivia are blanks, line breaks and comments.
+//   - An indent is a column, counted from 0.
+//   - A piece is a part of the input that is parsed by itself, and a chunk is a part of
+//     the output.
+//   - While rendering, old is a parsed node, which knows where its text is (see span),
+//     and want is the value that this text should come to mean.
+//   - A copy is a value that was written out in place of an alias, and an override is
+//     a key that was added beside a merge key. Both carry a mark.
+//
+// # Files
+//
+// The tree is in node.go, content.go, syntax.go and equal.go.
+//
+// Reading starts in parse.go. charset.go decodes the bytes and split.go cuts them into
+// pieces. Each piece goes to the first parser that accepts it: json.go, common*.go, or
+// the library, whose tree convert*.go turn into ours. merge.go resolves merge keys.
+//
+// Writing starts in render.go, and renderer.go walks the two trees. For a collection,
+// plan.go and align.go decide which entries stay, and block.go or flow.go add and remove
+// the others. A string is edited word by word in quoted.go and literal.go, with diff.go.
+// Any other value is replaced whole in replace.go. New text comes from encode.go and
+// scalar.go, indented as layout.go finds. mark.go and follow.go deal with marks.
+// output.go hands the text to a writer, and check.go reads it back where that is needed.
+//
+// text.go has the functions that move through text, which all of these use.
 package yamledit

@@ -12,39 +12,49 @@ func Encode(docs ...*Node) []byte {
 		if doc == nil {
 			continue
 		}
-		if e.out.Len() > 0 {
+		if len(e.out) > 0 {
 			e.write("---\n")
 		}
 		e.root(doc, 0)
 		e.write("\n")
 	}
-	return []byte(e.out.String())
+	return e.out
 }
 
 // JSON returns the value as JSON on one line, with its keys in order.
-func (n *Node) JSON() string {
+func (n *Node) JSON() string { return string(n.AppendJSON(nil)) }
+
+// AppendJSON appends what JSON returns to a buffer.
+func (n *Node) AppendJSON(buffer []byte) []byte {
 	if n == nil {
-		return "null"
+		return append(buffer, "null"...)
 	}
-	var e encoder
+	e := encoder{out: buffer}
 	e.flow(n, flowFormat{json: true, tight: true})
-	return e.out.String()
+	return e.out
 }
 
 // An encoder writes new values. It puts a line break before each line instead of
 // after it, so its output can be inserted at the end of any existing line.
 type encoder struct {
-	out     strings.Builder
+	out     []byte
 	layout  layout
 	newline string
 	blocks  []placedBlock
 }
 
-func (e *encoder) write(s string) { e.out.WriteString(s) }
+func (e *encoder) write(s string) { e.out = append(e.out, s...) }
+
+// quoted writes what quote returns, without making that string.
+func (e *encoder) quoted(s string) {
+	e.write(`"`)
+	e.write(escape(s))
+	e.write(`"`)
+}
 
 func (e *encoder) spaces(n int) {
 	for range n {
-		e.out.WriteByte(' ')
+		e.out = append(e.out, ' ')
 	}
 }
 
@@ -54,11 +64,11 @@ func (e *encoder) startLine(indent int) {
 }
 
 // needsBlock reports whether n has entries, which in block style take lines.
-func needsBlock(n *Node) bool { return n.isCollection() && len(n.kids) > 0 }
+func needsBlock(n *Node) bool { return n.isCollection() && len(n.kids()) > 0 }
 
 // needsLiteral reports whether n is best written as a literal block.
 func needsLiteral(n *Node) bool {
-	return n.IsString() && strings.Contains(n.text, "\n") && fitsLiteral(n.text)
+	return n.IsString() && strings.Contains(n.text(), "\n") && fitsLiteral(n.text())
 }
 
 func (e *encoder) root(n *Node, indent int) {
@@ -85,13 +95,8 @@ func (e *encoder) entries(n *Node, indent int) {
 func (e *encoder) entry(key, value *Node, m mark, indent int) {
 	if key == nil {
 		e.write("-")
-	} else if k := spellKey(key, false); len(k) > maxSimpleKey {
-		e.write("? " + k)
-		e.startLine(indent)
-		e.write(":")
 	} else {
-		e.write(k)
-		e.write(":")
+		e.blockKey(key, indent)
 	}
 	inner := e.layout.inner(indent, key == nil, value)
 	switch {
@@ -105,15 +110,27 @@ func (e *encoder) entry(key, value *Node, m mark, indent int) {
 	case needsLiteral(value):
 		e.word(customTag(value))
 		e.write(" ")
-		start := e.out.Len()
-		e.write(literalHeader(value.text))
+		start := len(e.out)
+		e.write(literalHeader(value.text()))
 		e.word(m.comment())
-		e.literalBody(value.text, start, indent, inner)
+		e.literalBody(value.text(), start, indent, inner)
 	default:
 		e.word(customTag(value))
 		e.word(spellInline(value, noStyle, false))
 		e.word(m.comment())
 	}
+}
+
+// blockKey writes a key and its colon.
+func (e *encoder) blockKey(key *Node, indent int) {
+	text := spellKey(key, false)
+	if len(text) > maxSimpleKey {
+		e.write("? " + text)
+		e.startLine(indent)
+	} else {
+		e.write(text)
+	}
+	e.write(":")
 }
 
 // word writes s after a space, unless it is empty.
@@ -127,14 +144,15 @@ func (e *encoder) word(s string) {
 // customTag returns the tag that a copy of a string needs to mean the same.
 func customTag(n *Node) string {
 	tag := n.unaliased().syntax().tag
-	if n.IsString() && (tag == "!!binary" || len(tag) > 1 && skipName(tag, 1) == len(tag)) {
+	isLocal := len(tag) > 1 && skipName(tag, 1) == len(tag) // such as !secret
+	if n.IsString() && (isLocal || tag == "!!binary") {
 		return tag
 	}
 	return ""
 }
 
 func spellKey(key *Node, inFlow bool) string {
-	if key.text == "" {
+	if key.text() == "" {
 		return `""`
 	}
 	return spell(key.unaliased(), noStyle, inFlow)
@@ -170,7 +188,7 @@ func (e *encoder) literalBody(text string, start, parent, indent int) {
 			e.write(line)
 		}
 	}
-	e.blocks = append(e.blocks, placedBlock{extent{start, e.out.Len()}, parent, finalBreak, text})
+	e.blocks = append(e.blocks, placedBlock{extent: extent{start, len(e.out)}, parent: parent, finalBreak: finalBreak, value: text})
 }
 
 // A flowFormat says how to write in flow style.
@@ -189,47 +207,58 @@ func (f flowFormat) space() string {
 	return " "
 }
 
+// flow writes any value in flow style.
 func (e *encoder) flow(n *Node, f flowFormat) {
 	switch {
 	case needsBlock(n):
-		brackets := spellInline(n, noStyle, true)
-		inner := f
-		inner.margin += f.step
-		e.write(brackets[:1])
-		first := true
-		for key, value := range n.distinct() {
-			if !first {
-				e.write(",")
-			}
-			if f.step != "" {
-				e.write(e.newline + inner.margin)
-			} else if !first {
-				e.write(f.space())
-			}
-			first = false
-			e.flowKey(key, f)
-			e.flow(value, inner)
-		}
-		if f.step != "" {
-			e.write(e.newline + f.margin)
-		}
-		e.write(brackets[1:])
+		e.flowEntries(n, f)
+	case f.json && n.IsString():
+		e.quoted(n.text())
 	case f.json && !n.isCollection():
 		e.write(spellJSON(n))
 	default:
-		if tag := customTag(n); tag != "" {
+		tag := customTag(n)
+		if tag != "" {
 			e.write(tag + " ")
 		}
 		e.write(spellInline(n, noStyle, true))
 	}
 }
 
+// flowEntries writes a collection that is not empty, with its brackets.
+func (e *encoder) flowEntries(n *Node, f flowFormat) {
+	brackets := spellInline(n, noStyle, true)
+	inner := f
+	inner.margin += f.step
+	e.write(brackets[:1])
+	first := true
+	for key, value := range n.distinct() {
+		if !first {
+			e.write(",")
+		}
+		if f.step != "" {
+			e.write(e.newline + inner.margin)
+		} else if !first {
+			e.write(f.space())
+		}
+		first = false
+		e.flowKey(key, f)
+		e.flow(value, inner)
+	}
+	if f.step != "" {
+		e.write(e.newline + f.margin)
+	}
+	e.write(brackets[1:])
+}
+
 // flowKey writes a key and its colon, or nothing if key is nil.
 func (e *encoder) flowKey(key *Node, f flowFormat) {
 	switch {
 	case key == nil:
+		return
 	case f.json:
-		e.write(quote(key.text) + ":" + f.space())
+		e.quoted(key.text())
+		e.write(":" + f.space())
 	default:
 		k := spellKey(key, true)
 		if len(k) > maxSimpleKey {

@@ -16,22 +16,23 @@ func Equal(a, b *Node) bool {
 	}
 	switch a.kind {
 	case Scalar:
-		return a.typ == b.typ && (a.text == b.text || a.canonical() == b.canonical())
+		return a.typ == b.typ && (a.text() == b.text() || a.canonical() == b.canonical())
 	case Sequence:
-		return slices.EqualFunc(a.kids, b.kids, Equal)
+		return slices.EqualFunc(a.kids(), b.kids(), Equal)
 	case Mapping:
-		return equalPairs(a.kids, b.kids)
+		return equalPairs(a.kids(), b.kids())
 	default:
 		return true
 	}
 }
 
+// equalPairs compares two mappings. Of a repeated key, only the last value counts.
 func equalPairs(a, b []*Node) bool {
 	inA, inB := keyIndex{pairs: a}, keyIndex{pairs: b}
 	aligned := sameKeys(a, b)
 	if !aligned {
 		for i := 0; i < len(b); i += 2 {
-			if inA.find(b[i].text) < 0 {
+			if inA.find(b[i].text()) < 0 {
 				return false
 			}
 		}
@@ -41,7 +42,7 @@ func equalPairs(a, b []*Node) bool {
 		if aligned {
 			other = b[i+1]
 		} else {
-			other = inB.get(a[i].text)
+			other = inB.get(a[i].text())
 		}
 		if !Equal(a[i+1], other) && !inA.shadowed(i) {
 			return false
@@ -56,7 +57,7 @@ func sameKeys(a, b []*Node) bool {
 		return false
 	}
 	for i := 0; i < len(a); i += 2 {
-		if a[i].text != b[i].text {
+		if a[i].text() != b[i].text() {
 			return false
 		}
 	}
@@ -70,14 +71,14 @@ func hash(seed maphash.Seed, n *Node) uint64 {
 	case Scalar:
 		sum += maphash.String(seed, n.canonical())
 	case Sequence:
-		for _, item := range n.kids {
+		for _, item := range n.kids() {
 			sum = maphash.Comparable(seed, [2]uint64{sum, hash(seed, item)})
 		}
 	case Mapping:
-		keys := keyIndex{pairs: n.kids}
-		for i := 0; i < len(n.kids); i += 2 {
+		keys := keyIndex{pairs: n.kids()}
+		for i := 0; i < len(n.kids()); i += 2 {
 			if !keys.shadowed(i) {
-				sum += maphash.Comparable(seed, [2]uint64{maphash.String(seed, n.kids[i].text), hash(seed, n.kids[i+1])})
+				sum += maphash.Comparable(seed, [2]uint64{maphash.String(seed, n.kids()[i].text()), hash(seed, n.kids()[i+1])})
 			}
 		}
 	}

@@ -5,7 +5,8 @@ import (
 	"strings"
 )
 
-// A flowGap is the text between an entry of a flow collection and what follows.
+// A flowGap is the text between an entry of a flow collection and the next entry or the
+// closing bracket, cut into the parts that it has in this order.
 type flowGap struct {
 	beforeComma string
 	comma       bool
@@ -20,8 +21,11 @@ func (r *renderer) gapAfter(n *Node, i int) flowGap {
 	}
 	var g flowGap
 	text := r.src[n.entry(i).end:end]
-	if comma := skipTrivia(text, 0); comma < len(text) {
-		g.beforeComma, g.comma, text = text[:comma], true, text[comma+1:]
+	comma := skipTrivia(text, 0)
+	if comma < len(text) {
+		g.beforeComma = text[:comma]
+		g.comma = true
+		text = text[comma+1:]
 	}
 	if byteAt(text, skipBlanks(text, 0)) == '#' {
 		g.comment = text[:lineEnd(text, 0)]
@@ -64,7 +68,8 @@ func (r *renderer) formatOf(n *Node, outer flowFormat) flowFormat {
 		f.json = n.written()[0].style == doubleStyle
 		f.tight = f.json && !endsToken(r.src, int(first.slot)) && first.props == nil
 	}
-	if space, ok := r.separator(n); ok && hasBreak(space) {
+	space, known := r.separator(n)
+	if known && hasBreak(space) {
 		f.margin = space[breakAt(space, 0):]
 		closing := lastLine(r.gapAfter(n, n.entries()-1).rest)
 		if hasBreak(closing) {
@@ -79,61 +84,68 @@ func (r *renderer) formatOf(n *Node, outer flowFormat) flowFormat {
 // moved. An entry keeps the white space before it and the comment after it.
 func (r *renderer) spliceFlow(old *Node, steps []step, at place) {
 	var closing flowGap
-	if n := old.entries(); n > 0 {
-		closing = r.gapAfter(old, n-1)
+	if old.entries() > 0 {
+		closing = r.gapAfter(old, old.entries()-1)
 	}
-	separator, ok := r.separator(old)
-	if !ok {
+	separator, known := r.separator(old)
+	if !known {
 		separator = at.format.space()
 	}
 	r.copyTo(int(old.start) + 1)
-	if opening := r.opening(old); len(steps) > 0 || closing.rest == "" || hasComment(opening) {
+	// A collection that ends up empty loses the white space inside its brackets, but no comment.
+	opening := r.opening(old)
+	if len(steps) > 0 || closing.rest == "" || hasComment(opening) {
 		r.write(opening)
 	}
 
-	inComment := false
-	space := func(s string) {
-		if inComment && breakAt(s, 0) == 0 {
-			r.startLine(at.indent + 1)
-		}
-		r.write(s)
-	}
+	var gap flowGap // after the entry that was written last
 	for i, s := range steps {
 		lead := separator
 		if s.index > 0 {
 			lead = r.gapAfter(old, s.index-1).rest
 		}
 		if i > 0 {
-			space(lead)
+			r.spaceAfter(gap, lead, at)
 		} else if hasComment(lead) {
 			r.write(lead)
 		}
-		gap := r.flowEntry(old, s, at)
-		comma := i < len(steps)-1 || closing.comma
-		if comma || hasComment(gap.beforeComma) {
-			r.write(gap.beforeComma)
-		}
-		if comma {
-			r.write(",")
-		}
-		if !comma && gap.comment != "" && gap.comment[0] == '#' {
-			r.write(" ")
-		}
-		r.write(gap.comment)
-		inComment = gap.comment != ""
+		gap = r.flowEntry(old, s, at)
+		gap.comma = i < len(steps)-1 || closing.comma
+		r.endFlowEntry(gap)
 	}
 	if len(steps) > 0 || hasComment(closing.rest) {
-		space(closing.rest)
+		r.spaceAfter(gap, closing.rest, at)
 	}
 	r.pos = int(old.end) - 1
+}
+
+// endFlowEntry writes the comma and the comment that follow an entry.
+func (r *renderer) endFlowEntry(gap flowGap) {
+	if gap.comma || hasComment(gap.beforeComma) {
+		r.write(gap.beforeComma)
+	}
+	if gap.comma {
+		r.write(",")
+	} else if strings.HasPrefix(gap.comment, "#") {
+		r.write(" ") // Only a comma stood between the value and the comment.
+	}
+	r.write(gap.comment)
+}
+
+// spaceAfter writes white space after a gap. If the gap ends in a comment, the line has to end.
+func (r *renderer) spaceAfter(gap flowGap, space string, at place) {
+	if gap.comment != "" && breakAt(space, 0) == 0 {
+		r.startLine(at.indent + 1)
+	}
+	r.write(space)
 }
 
 // flowEntry writes one entry, and returns the gap that followed it before.
 func (r *renderer) flowEntry(parent *Node, s step, at place) flowGap {
 	if s.index == added {
 		r.flowKey(s.key, at.format)
-		if s.mark.name != "" {
-			r.writeMarkAnchor(s.mark)
+		if s.mark != nil {
+			r.writeMarkAnchor(*s.mark)
 			r.write(" ")
 		}
 		r.flow(s.value, at.format)
@@ -141,7 +153,7 @@ func (r *renderer) flowEntry(parent *Node, s step, at place) flowGap {
 	}
 	old := parent.entry(s.index)
 	r.pos = int(old.head)
-	r.keep(parent, s.index, s.value, at)
+	r.editEntry(parent, s.index, s.value, at)
 	r.copyTo(int(old.end))
 
 	// A comma must not touch a colon or a tag that has no value after it.
@@ -149,9 +161,10 @@ func (r *renderer) flowEntry(parent *Node, s step, at place) flowGap {
 	if old.style == pairStyle {
 		last = old.entry(0)
 	}
-	if last.start == last.end {
+	if last.hasNoText() {
 		r.needsCheck = true
-		if r.lastByte() != ' ' && (last.flags&noColon == 0 || last.syntax().tag != "") && endsToken(r.src, r.pos) {
+		hasColonOrTag := last.flags&noColon == 0 || last.syntax().tag != ""
+		if hasColonOrTag && r.lastByte() != ' ' && endsToken(r.src, r.pos) {
 			r.write(" ")
 		}
 	}

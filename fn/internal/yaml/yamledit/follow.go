@@ -3,6 +3,9 @@ package yamledit
 // A Follower does for the copies that Render wrote what YAML does for an alias: it
 // gives each the value that its anchor has now. It serves the documents of one
 // stream, in their order.
+//
+// It walks two trees side by side. The parsed one has the aliases, anchors and marks.
+// The authored one is the same without the edits that were rendered into the text.
 type Follower struct {
 	// Predates reports whether a copy holds what its anchor held until somebody changed
 	// that. It decides where the copy's mark does not.
@@ -31,7 +34,7 @@ type anchored struct {
 }
 
 func (a anchored) field(key string) anchored {
-	return anchored{a.parsed.Get(key), a.authored.Get(key), a.moved}
+	return anchored{parsed: a.parsed.Get(key), authored: a.authored.Get(key), moved: a.moved}
 }
 
 // Follow takes a parsed value, and the same without the edits that were rendered into its
@@ -49,7 +52,8 @@ func (f *Follower) value(parsed, authored *Node) *Node {
 	if parsed.flags&mustVisit == 0 || authored == nil {
 		return authored
 	}
-	p, out := parsed.syntax(), authored
+	p := parsed.syntax()
+	out := authored
 	anchor := f.anchorOf(parsed)
 	switch {
 	case p.alias != "":
@@ -68,13 +72,14 @@ func (f *Follower) value(parsed, authored *Node) *Node {
 		if f.anchors == nil {
 			f.anchors = map[string]anchored{}
 		}
-		f.anchors[p.anchor] = anchored{parsed, out, out != authored}
+		f.anchors[p.anchor] = anchored{parsed: parsed, authored: out, moved: out != authored}
 	}
 	return out
 }
 
-// anchorOf returns the anchor of an alias or of its copy. The parser does not know that of a
-// copy in another piece of the stream, and the follower none outside the values that it got.
+// anchorOf returns the anchor of an alias or of its copy. It asks both the parser and the
+// follower, because each may lack it: the parser if the anchor is in another piece of the
+// stream, and the follower if it is outside the values that Follow was given.
 func (f *Follower) anchorOf(n *Node) anchored {
 	p := n.syntax()
 	name := p.alias
@@ -91,35 +96,41 @@ func (f *Follower) anchorOf(n *Node) anchored {
 	return anchored{parsed: p.target, authored: p.target}
 }
 
-// copied decides on the authored value of one marked node, which is reported as at.
-func (f *Follower) copied(marked, at, authored *Node, anchor anchored) *Node {
-	m, wanted := marked.props.mark, f.Shared(anchor.authored)
-	intact := m.copySum == checksum(marked)
-	switch {
-	case wanted == nil && m.name != override:
+// copied returns the value that a marked node should have: the anchor's if it was the anchor
+// that changed, and otherwise authored. reportAs becomes the Node of a Copy.
+func (f *Follower) copied(marked, reportAs, authored *Node, anchor anchored) *Node {
+	m := marked.props.mark
+	wanted := f.Shared(anchor.authored)
+	if wanted == nil && m.name != override {
 		marked.detach() // The anchor is gone.
 		return authored
-	case Equal(f.Shared(authored), wanted):
+	}
+	if Equal(f.Shared(authored), wanted) {
 		return authored
-	case intact && !anchor.moved && m.anchorSum == checksum(anchor.parsed):
+	}
+	copyIsIntact := m.copySum == checksum(marked)
+	anchorIsIntact := !anchor.moved && m.anchorSum == checksum(anchor.parsed)
+	if copyIsIntact && anchorIsIntact {
 		return authored // They differ by edits that the caller could not take out.
-	case intact, authored == nil, f.Predates(authored, wanted):
-		f.copies = append(f.copies, Copy{Node: at, Followed: true})
+	}
+	if copyIsIntact || authored == nil || f.Predates(authored, wanted) {
+		f.copies = append(f.copies, Copy{Node: reportAs, Followed: true})
 		return wanted
 	}
 	marked.detach()
 	if wanted != nil {
-		f.copies = append(f.copies, Copy{Node: at})
+		f.copies = append(f.copies, Copy{Node: reportAs})
 	}
 	return authored
 }
 
 func (f *Follower) sequence(parsed, authored *Node) *Node {
-	items, changed := make([]*Node, len(authored.kids)), false
+	items := make([]*Node, len(authored.kids()))
+	changed := false
 	for i, s := range planSequence(parsed, authored) {
 		items[i] = s.value
 		if s.index != added {
-			items[i] = f.value(parsed.kids[s.index], s.value)
+			items[i] = f.value(parsed.kids()[s.index], s.value)
 		}
 		changed = changed || items[i] != s.value
 	}
@@ -130,7 +141,7 @@ func (f *Follower) sequence(parsed, authored *Node) *Node {
 }
 
 func (f *Follower) mapping(parsed, authored *Node) *Node {
-	written, values := keyIndex{pairs: parsed.written()}, keyIndex{pairs: authored.kids}
+	written, values := keyIndex{pairs: parsed.written()}, keyIndex{pairs: authored.kids()}
 	var inherited anchored
 	for i := 0; i < len(written.pairs); i += 2 {
 		key, value := written.pairs[i], written.pairs[i+1]
@@ -142,13 +153,13 @@ func (f *Follower) mapping(parsed, authored *Node) *Node {
 		if value.flags&mustVisit == 0 || written.shadowed(i) {
 			continue
 		}
-		own := values.get(key.text)
+		own := values.get(key.text())
 		out := f.value(value, own)
 		if inherited.parsed != nil && value.isOverride() {
-			out = f.copied(value, value, out, inherited.field(key.text))
+			out = f.copied(value, value, out, inherited.field(key.text()))
 		}
 		if out != own {
-			authored = authored.With(key.text, out)
+			authored = authored.With(key.text(), out)
 		}
 	}
 	return authored
@@ -158,14 +169,17 @@ func (f *Follower) mapping(parsed, authored *Node) *Node {
 func (f *Follower) merged(parsed, value, authored *Node) anchored {
 	// hidden holds the keys that a source cannot give: the map's own, and those of earlier sources.
 	hidden := map[string]bool{}
-	for key := range (&Node{kind: Mapping, kids: parsed.written()}).Fields() {
+	for key := range mappingOf(parsed.written()).Fields() {
 		hidden[key] = true
 	}
-	sources, values := mergeSources(value), keyIndex{pairs: authored.kids}
-	followed, moved := make([]*Node, len(sources)), false
+	sources := mergeSources(value)
+	values := keyIndex{pairs: authored.kids()}
+	followed := make([]*Node, len(sources))
+	moved := false
 	for i, source := range sources {
 		anchor := f.anchorOf(source)
-		followed[i], moved = anchor.authored, moved || anchor.moved
+		followed[i] = anchor.authored
+		moved = moved || anchor.moved
 		if source.style != aliasStyle || anchor.authored == nil {
 			shown := shownBy(&values, source, anchor.authored, hidden)
 			if source.isCopy() {
@@ -179,11 +193,16 @@ func (f *Follower) merged(parsed, value, authored *Node) anchored {
 			hidden[key] = true
 		}
 	}
-	return anchored{&Node{kind: Mapping, kids: mergedPairs(sources)}, &Node{kind: Mapping, kids: mergedPairs(onlyMappings(followed))}, moved}
+	return anchored{
+		parsed:   mappingOf(mergedPairs(sources)),
+		authored: mappingOf(mergedPairs(onlyMappings(followed))),
+		moved:    moved,
+	}
 }
 
-// shownBy returns a merge's source without the edits. Only the values of the map that merges it
-// show that. Its hidden keys make no difference, so they are those of its anchor, if it has one.
+// shownBy returns a merge's source without the edits. The authored tree has no merge keys, so
+// the source is put together from the values of the map that merges it. That map does not show
+// the hidden keys. They make no difference, so they are taken from the anchor if there is one.
 func shownBy(values *keyIndex, source, anchor *Node, hidden map[string]bool) *Node {
 	var fields []Field
 	for key, value := range source.Fields() {
@@ -213,7 +232,7 @@ func onlyMappings(nodes []*Node) (mappings []*Node) {
 
 // withInherited gives a map the inherited value of each key that it does not write itself.
 func withInherited(authored *Node, inherited anchored, written *keyIndex) *Node {
-	have, want := keyIndex{pairs: authored.kids}, keyIndex{pairs: inherited.authored.kids}
+	have, want := keyIndex{pairs: authored.kids()}, keyIndex{pairs: inherited.authored.kids()}
 	for _, keys := range []*Node{inherited.parsed, inherited.authored} {
 		for key := range keys.Fields() {
 			if written.find(key) < 0 && !Equal(have.get(key), want.get(key)) {
@@ -233,6 +252,7 @@ func (n *Node) isCopy() bool {
 // isOverride reports whether n stands in for a merged key's value.
 func (n *Node) isOverride() bool { return n.syntax().mark.name == override }
 
+// detach notes that a marked value is the author's now, and no longer follows its anchor.
 func (n *Node) detach() { n.props.detached.Store(true) }
 
 func (n *Node) isDetached() bool {

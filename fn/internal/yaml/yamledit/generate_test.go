@@ -180,7 +180,7 @@ func (g *generator) tree(depth int) *Node {
 	var n *Node
 	switch g.IntN(5 + 3*min(depth, 1)) {
 	case 0:
-		return pick(g, Int(-7), &Node{kind: Scalar, typ: boolType, text: "true"}, NullAs("~"), NullAs(""), List(), Map())
+		return pick(g, Int(-7), &Node{kind: Scalar, typ: boolType, content: textContent("true")}, NullAs("~"), NullAs(""), List(), Map())
 	case 5:
 		for range 1 + g.IntN(2) {
 			n = n.WithItems(append(n.Items(), g.tree(depth-1)))
@@ -227,9 +227,9 @@ func (g *generator) anyChange(n *Node) *Node {
 		to := min(len(runes), from+g.IntN(3))
 		return String(string(runes[:from]) + pick(g, awkwardStrings...) + string(runes[to:]))
 	case n.Kind() == Mapping && n.Len() > 0 && g.oneIn(2):
-		return n.With(n.kids[2*g.IntN(n.Len())].text, nil)
+		return n.With(n.kids()[2*g.IntN(n.Len())].text(), nil)
 	case n.Kind() == Mapping:
-		return n.derive(Mapping, slices.Insert(slices.Clone(n.kids), 2*g.IntN(n.Len()+1), String("k"+pick(g, awkwardStrings...)), g.tree(2)))
+		return n.derive(Mapping, slices.Insert(slices.Clone(n.kids()), 2*g.IntN(n.Len()+1), String("k"+pick(g, awkwardStrings...)), g.tree(2)))
 	case len(items) > 0:
 		g.Shuffle(g.IntN(len(items)+1), func(i, j int) { items[i], items[j] = items[j], items[i] })
 		items[g.IntN(len(items))] = pick(g, nil, items[0], g.tree(1))
@@ -242,20 +242,20 @@ func (g *generator) anyChange(n *Node) *Node {
 func (g *generator) growth(n *Node) *Node {
 	g.keys++
 	word := String(fmt.Sprint("new", g.keys))
-	addition := pick(g, word, List(Map(Field{"key", word}, Field{"n", Int(1)})), Map(Field{"note", String(word.text + "\nmore")}))
+	addition := pick(g, word, List(Map(Field{"key", word}, Field{"n", Int(1)})), Map(Field{"note", String(word.text() + "\nmore")}))
 	switch {
 	case n.Kind() == Null:
 		return addition
 	case n.Kind() == Mapping:
-		return n.With(word.text, addition)
+		return n.With(word.text(), addition)
 	case n.Kind() == Sequence:
 		return n.WithItems(append(n.Items(), addition))
 	case strings.Contains(n.Text(), "two"):
-		text := strings.Replace(n.Text(), "two", "two@"+word.text, 1)
+		text := strings.Replace(n.Text(), "two", "two@"+word.text(), 1)
 		end := lineEnd(text, 0)
 		return String(text[:end] + "\nmore" + text[end:])
 	case n.IsString() && n.Text() != "":
-		return String(n.Text() + word.text)
+		return String(n.Text() + word.text())
 	}
 	return n
 }

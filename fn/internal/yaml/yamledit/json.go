@@ -25,7 +25,8 @@ func parseJSON(src string, at extent, lines int, used *usage) ([]*Node, error) {
 	p := jsonParser{src: src[:at.end], pos: at.start, line: int32(lines + 1), room: maxValues - int(used.values.Load())}
 	var docs []*Node
 	for {
-		switch next := p.peek(); {
+		next := p.peek()
+		switch {
 		case p.pos == at.end:
 			used.values.Add(int64(p.count))
 			return docs, nil
@@ -47,7 +48,8 @@ func parseJSON(src string, at extent, lines int, used *usage) ([]*Node, error) {
 // peek skips white space and returns the next byte, or 0 at the end.
 func (p *jsonParser) peek() byte {
 	for ; p.pos < len(p.src); p.pos++ {
-		switch c := p.src[p.pos]; {
+		c := p.src[p.pos]
+		switch {
 		case c == '\n', c == '\r' && byteAt(p.src, p.pos+1) != '\n':
 			p.line++
 		case c != ' ' && c != '\t' && c != '\r':
@@ -57,6 +59,7 @@ func (p *jsonParser) peek() byte {
 	return 0
 }
 
+// accept consumes the next token if it is c.
 func (p *jsonParser) accept(c byte) bool {
 	if p.peek() != c {
 		return false
@@ -73,9 +76,11 @@ func (p *jsonParser) value(head, depth int) (*Node, error) {
 		return nil, tooManyValues(int(p.line))
 	}
 	n := p.node()
-	n.head, n.slot = int32(head), int32(p.pos)
+	n.head = int32(head)
+	n.slot = int32(p.pos)
 	next := p.peek()
-	n.start, n.line = int32(p.pos), p.line
+	n.start = int32(p.pos)
+	n.line = p.line
 	var err error
 	switch next {
 	case '{':
@@ -98,17 +103,17 @@ func (p *jsonParser) collection(n *Node, closer byte, depth int) error {
 	p.pos++
 	base := len(p.stack)
 	for !p.accept(closer) {
-		if len(p.stack) > base && !p.accept(',') {
-			return errNotJSON
-		}
-		p.peek()
-		head := p.pos
-		if n.kind == Mapping {
-			var key Node
-			if p.peek() != '"' || p.string(&key) != nil || !p.accept(':') {
+		if len(p.stack) > base {
+			if !p.accept(',') {
 				return errNotJSON
 			}
-			p.push(p.key(&key))
+		}
+		p.peek() // This moves to the entry's first byte.
+		head := p.pos
+		if n.kind == Mapping {
+			if err := p.keyAndColon(); err != nil {
+				return err
+			}
 		}
 		value, err := p.value(head, depth+1)
 		if err != nil {
@@ -116,7 +121,22 @@ func (p *jsonParser) collection(n *Node, closer byte, depth int) error {
 		}
 		p.push(value)
 	}
-	n.kids = p.pop(base)
+	n.content = kidsContent(p.pop(base))
+	return nil
+}
+
+func (p *jsonParser) keyAndColon() error {
+	if p.peek() != '"' {
+		return errNotJSON
+	}
+	var key Node
+	if err := p.string(&key); err != nil {
+		return err
+	}
+	if !p.accept(':') {
+		return errNotJSON
+	}
+	p.push(p.key(&key))
 	return nil
 }
 
@@ -130,13 +150,14 @@ func (p *jsonParser) string(n *Node) error {
 			i++
 		case '"':
 			raw := p.src[p.pos : i+1]
-			p.pos, n.text = i+1, raw[1:len(raw)-1]
+			p.pos = i + 1
+			n.content = textContent(raw[1 : len(raw)-1])
 			if escaped {
 				var text string
-				if json.Unmarshal([]byte(raw), &text) != nil {
+				if err := json.Unmarshal([]byte(raw), &text); err != nil {
 					return errNotJSON
 				}
-				n.text = text
+				n.content = textContent(text)
 			}
 			return nil
 		}
@@ -144,18 +165,20 @@ func (p *jsonParser) string(n *Node) error {
 	return errNotJSON
 }
 
+// literal reads a number, true, false or null.
 func (p *jsonParser) literal(n *Node) error {
 	start := p.pos
 	for p.pos < len(p.src) && (isWordByte(p.src[p.pos]) || strings.IndexByte("+-.", p.src[p.pos]) >= 0) {
 		p.pos++
 	}
-	n.kind, n.style, n.text = Scalar, plainStyle, p.src[start:p.pos]
+	n.kind, n.style = Scalar, plainStyle
+	n.content = textContent(p.src[start:p.pos])
 	switch {
-	case n.text == "null":
+	case n.text() == "null":
 		n.kind = Null
-	case n.text == "true" || n.text == "false":
+	case n.text() == "true" || n.text() == "false":
 		n.typ = boolType
-	case isJSONNumber(n.text):
+	case isJSONNumber(n.text()):
 		n.typ = numberType
 	default:
 		return errNotJSON
@@ -164,5 +187,5 @@ func (p *jsonParser) literal(n *Node) error {
 }
 
 func isJSONNumber(s string) bool {
-	return s != "" && (s[0] == '-' || '0' <= s[0] && s[0] <= '9') && json.Valid([]byte(s))
+	return strings.IndexByte("-0123456789", byteAt(s, 0)) >= 0 && json.Valid([]byte(s))
 }

@@ -1,6 +1,10 @@
 package yamledit
 
 // A layout is how a document is indented. A width is negative while it is unknown.
+//
+//	spec:
+//	  containers:    indent is 2
+//	  - name: web    sequence is 0, and dash is 2
 type layout struct {
 	indent   int // from a key to the keys of its value
 	sequence int // from a key to the dashes of its value
@@ -9,7 +13,7 @@ type layout struct {
 
 var (
 	defaultLayout = layout{indent: 2, sequence: 0, dash: 2}
-	unknownLayout = layout{-1, -1, -1}
+	unknownLayout = layout{indent: -1, sequence: -1, dash: -1}
 )
 
 // inner returns the column for the content of value, in an entry at indent.
@@ -22,6 +26,8 @@ func (l layout) inner(indent int, inSequence bool, value *Node) int {
 	}
 	return indent + l.indent
 }
+
+func (l layout) isKnown() bool { return l.indent >= 0 && l.sequence >= 0 && l.dash >= 0 }
 
 // or returns l with its unknown widths taken from other.
 func (l layout) or(other layout) layout {
@@ -37,13 +43,22 @@ func (l layout) or(other layout) layout {
 	return l
 }
 
+// layoutOf returns the widths that some documents show.
+func layoutOf(src string, docs ...*Node) layout {
+	l := unknownLayout
+	for _, doc := range docs {
+		l.learn(src, doc)
+	}
+	return l
+}
+
 // learn takes each unknown width from its first example in n. New lines use those
 // widths, so a later run finds the same ones in the output.
 func (l *layout) learn(src string, n *Node) {
 	if n.style != blockStyle {
 		return
 	}
-	for i := 0; i < n.entries() && min(l.indent, l.sequence, l.dash) < 0; i++ {
+	for i := 0; i < n.entries() && !l.isKnown(); i++ {
 		value := n.entry(i)
 		if value.style != blockStyle {
 			continue

@@ -2,9 +2,10 @@ package yamledit
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"sync/atomic"
+
+	"berth.fn/berth/fn/internal/problem"
 )
 
 // MaxInput is the size in bytes of the largest stream that Parse accepts.
@@ -28,26 +29,27 @@ const (
 )
 
 // A limitError says that input is past a limit, so no other parser should be tried.
-type limitError struct {
-	line   int
-	format string
-	limit  int
-}
+// Callers get it wrapped in a *problem.Error.
+type limitError struct{ cause, remedy string }
 
-func (e *limitError) Error() string {
-	return fmt.Sprintf("line %d: %s", e.line, fmt.Sprintf(e.format, e.limit))
+func (e *limitError) Error() string { return e.cause }
+
+// onLine returns the error as callers get it.
+func (e limitError) onLine(line int) error {
+	e.cause = fmt.Sprintf("line %d: %s", line, e.cause)
+	return problem.Errorf("%w", &e).Fix("%s", e.remedy).OnLine(line)
 }
 
 func tooDeep(line int) error {
-	return &limitError{line, "values are nested more than %d deep", maxDepth}
+	return limitError{cause: fmt.Sprintf("values are nested more than %d deep", maxDepth)}.onLine(line)
 }
 
 func tooManyValues(line int) error {
-	return &limitError{line, "the input holds more than %d values", maxValues}
+	return limitError{cause: fmt.Sprintf("the input holds more than %d values", maxValues)}.onLine(line)
 }
 
 func tooManyAliased(line int) error {
-	return &limitError{line, "aliases expand to more than %d values", maxAliased}
+	return limitError{cause: fmt.Sprintf("aliases expand to more than %d values", maxAliased)}.onLine(line)
 }
 
 // A usage counts the values of one stream, whose pieces are parsed concurrently.
@@ -58,17 +60,28 @@ type usage struct {
 // checkExpansion refuses documents whose aliases make them far larger than their text.
 func checkExpansion(docs []*Node, size int) error {
 	room := maxValuesPerByte * size
-	var fits func(n *Node) bool
-	fits = func(n *Node) bool {
-		room -= 1 + len(n.text)/bytesPerValue
-		return room >= 0 && !slices.ContainsFunc(n.kids, func(kid *Node) bool { return !fits(kid) })
-	}
 	for _, doc := range docs {
-		if doc.flags&mustVisit != 0 && !fits(doc) {
-			return &limitError{doc.Line(), "aliases expand to more than %d values for each byte", maxValuesPerByte}
+		if doc.flags&mustVisit == 0 {
+			continue // It has no aliases.
+		}
+		room = roomAfter(doc, room)
+		if room < 0 {
+			return limitError{cause: fmt.Sprintf("aliases expand to more than %d values for each byte", maxValuesPerByte)}.onLine(doc.Line())
 		}
 	}
 	return nil
+}
+
+// roomAfter subtracts the values in n from room. It stops counting once that is negative.
+func roomAfter(n *Node, room int) int {
+	room -= 1 + len(n.text())/bytesPerValue
+	for _, kid := range n.kids() {
+		if room < 0 {
+			break
+		}
+		room = roomAfter(kid, room)
+	}
+	return room
 }
 
 // checkPiece refuses text that the library would need too much memory for.
@@ -81,7 +94,7 @@ func checkPiece(text string, line int) error {
 		n += strings.Count(text, indicator)
 	}
 	if n > maxIndicators {
-		return &limitError{line, "more than %d keys and list entries must be read at once: split the document", maxIndicators}
+		return limitError{cause: fmt.Sprintf("more than %d keys and list entries must be read at once", maxIndicators), remedy: "split the document"}.onLine(line)
 	}
 	return nil
 }

@@ -1,59 +1,71 @@
 package yamledit
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
+
+// This file edits block scalars, the strings under "|" and ">", line by line.
 
 // A placedBlock is a block scalar in the output. It has no closing delimiter, so
 // an edit after it can change its value: an indented comment would become part of
 // it. So each is checked when the text after it has been written.
 type placedBlock struct {
 	extent
-	parent     int
-	finalBreak bool
-	text       string
+	parent     int  // the indent of the collection that it is in
+	finalBreak bool // see blockScalar
+	value      string
 }
 
-// repairBlocks puts in double quotes each block scalar that would not read back.
-func repairBlocks(out string, blocks []placedBlock) string {
-	var b strings.Builder
+// isReadAs reports whether the scalar that a parser finds in out is the one that was written.
+func (p placedBlock) isReadAs(got blockScalar, out string) bool {
+	// Unlike the other line breaks, U+2028 and U+2029 do not read as "\n".
+	wrongBreak := got.finalBreak && breakAt(out, got.end) == len("\u2028") && strings.HasSuffix(p.value, "\n")
+	sameEnd := got.end == p.end && got.finalBreak == p.finalBreak
+	return sameEnd && !got.tabbed && !wrongBreak
+}
+
+// repairBlocks puts in double quotes each block scalar in the buffer that would not read back.
+func (r *renderer) repairBlocks() {
+	out := r.buffered()
+	var repaired encoder
 	pos := 0
-	for _, placed := range blocks {
+	for _, placed := range r.blocks {
 		got := scanBlockScalar(out, placed.start, placed.parent)
-		// Unlike the other line breaks, U+2028 and U+2029 do not read as "\n".
-		wrongBreak := got.finalBreak && breakAt(out, got.end) == len("\u2028") && strings.HasSuffix(placed.text, "\n")
-		if got.end == placed.end && got.finalBreak == placed.finalBreak && !got.tabbed && !wrongBreak {
+		if placed.isReadAs(got, out) {
 			continue
 		}
-		b.WriteString(out[pos:placed.start])
+		repaired.write(out[pos:placed.start])
 		if column(out, placed.start) <= placed.parent {
-			b.WriteByte(' ')
+			repaired.write(" ")
 		}
-		b.WriteString(quote(placed.text))
+		repaired.write(quote(placed.value))
 		pos = lineEnd(out, got.header)
-		b.WriteString(out[got.header:pos])
+		repaired.write(out[got.header:pos]) // any comment after the header
 		pos = max(pos, placed.end)
 	}
-	if pos == 0 {
-		return out
+	r.blocks = r.blocks[:0]
+	if pos > 0 {
+		repaired.write(out[pos:])
+		r.out = repaired.out
 	}
-	b.WriteString(out[pos:])
-	return b.String()
 }
 
 func (r *renderer) keepBlockScalar(old *Node, at place) {
 	r.copyTo(int(old.start))
-	r.placeBlockScalar(old, r.out.Len(), old.text, at)
+	r.placeBlockScalar(old, len(r.out), old.text(), at)
 }
 
 // placeBlockScalar copies the rest of old, which is at start in the output.
 func (r *renderer) placeBlockScalar(old *Node, start int, text string, at place) {
 	r.copyTo(int(old.end))
 	finalBreak := scanBlockScalar(r.src, int(old.start), at.indent).finalBreak
-	r.blocks = append(r.blocks, placedBlock{extent{start, r.out.Len()}, at.indent, finalBreak, text})
+	r.blocks = append(r.blocks, placedBlock{extent: extent{start, len(r.out)}, parent: at.indent, finalBreak: finalBreak, value: text})
 }
 
 // textLines are the lines of a string that are not empty.
 type textLines struct {
-	text     []string
+	lines    []string
 	breaks   []int // before each line
 	trailing int   // the breaks after the last
 }
@@ -63,7 +75,9 @@ func splitLines(s string) textLines {
 	for line := range strings.Lines(s) {
 		text, broken := strings.CutSuffix(line, "\n")
 		if text != "" {
-			t.text, t.breaks, t.trailing = append(t.text, text), append(t.breaks, t.trailing), 0
+			t.lines = append(t.lines, text)
+			t.breaks = append(t.breaks, t.trailing)
+			t.trailing = 0
 		}
 		if broken {
 			t.trailing++
@@ -74,7 +88,11 @@ func splitLines(s string) textLines {
 
 // breaksIn returns how many line breaks a block scalar has before the i-th line.
 func (t textLines) breaksIn(s style, i int) int {
-	if i == 0 || s == foldedStyle && !isBlank(t.text[i-1][0]) && !isBlank(t.text[i][0]) {
+	if i == 0 {
+		return t.breaks[0] + 1 // One more ends the header.
+	}
+	// Folding swallows one line break, except beside an indented line.
+	if s == foldedStyle && !isBlank(t.lines[i-1][0]) && !isBlank(t.lines[i][0]) {
 		return t.breaks[i] + 1
 	}
 	return t.breaks[i]
@@ -92,13 +110,15 @@ func locateLines(src string, b blockScalar, lines []string) ([]blockLine, bool) 
 	pos := lineEnd(src, b.header)
 	for i, text := range lines {
 		found[i].gap = pos
-		for length := -1; length < len(text); {
+		length := -1 // of the source lines so far, joined by spaces
+		for length < len(text) {
 			if pos >= b.end {
 				return nil, false
 			}
 			line := nextLine(src, pos)
-			if pos = lineEnd(src, line); pos-line <= b.indent {
-				continue
+			pos = lineEnd(src, line)
+			if pos-line <= b.indent {
+				continue // The line is empty.
 			}
 			if length < 0 {
 				found[i].start = line + b.indent
@@ -113,61 +133,95 @@ func locateLines(src string, b blockScalar, lines []string) ([]blockLine, bool) 
 // editBlockScalar changes only the lines of a literal or folded scalar that
 // differ in text. It reports whether the scalar's header suits that value.
 func (r *renderer) editBlockScalar(old *Node, text string, at place) bool {
-	b := scanBlockScalar(r.src, int(old.start), at.indent)
-	from, to := splitLines(old.text), splitLines(text)
-	switch {
-	case len(from.text) == 0 || len(to.text) == 0 || from.trailing != to.trailing,
-		!fitsBlock(old.text) || !fitsBlock(text),
-		isBlank(to.text[0][0]) && !b.explicit,
-		old.style == literalStyle && strings.Contains(old.text, "\n") && !strings.Contains(text, "\n"):
+	e := blockEdit{
+		renderer: r,
+		style:    old.style,
+		scalar:   scanBlockScalar(r.src, int(old.start), at.indent),
+		from:     splitLines(old.text()),
+		to:       splitLines(text),
+	}
+	// A text that is down to one line without a break reads better without "|".
+	losesLines := old.style == literalStyle && strings.Contains(old.text(), "\n") && !strings.Contains(text, "\n")
+	if losesLines || !e.headerSuits() {
 		return false
 	}
-	lines, ok := locateLines(r.src, b, from.text)
-	if !ok {
+	if !fitsBlock(old.text()) || !fitsBlock(text) {
+		return false
+	}
+	var found bool
+	e.source, found = locateLines(r.src, e.scalar, e.from.lines)
+	if !found {
 		return false
 	}
 	r.copyTo(int(old.start))
-	start := r.out.Len()
-	r.copyTo(lines[0].gap)
+	start := len(r.out)
+	r.copyTo(e.source[0].gap)
 	r.followLineEnd(r.pos)
+	e.writeLines()
+	r.pos = e.source[len(e.source)-1].end
+	r.placeBlockScalar(old, start, text, at)
+	return true
+}
 
-	// emit writes the j-th new line as raw, after the gap of the i-th old one if that fits.
-	emit := func(i, j int, raw string) {
-		breaks := to.breaksIn(old.style, j)
-		if i >= 0 && from.breaksIn(old.style, i) == breaks {
-			r.write(r.src[lines[i].gap:lines[i].start])
-		} else {
-			r.write(strings.Repeat(r.newline, breaks-1))
-			r.startLine(b.indent)
-		}
-		r.write(raw)
+// A blockEdit changes the lines of a block scalar from one text to another.
+type blockEdit struct {
+	*renderer
+	style    style
+	scalar   blockScalar
+	from, to textLines
+	source   []blockLine // where each line of from stands
+}
+
+// headerSuits reports whether the new text can stand under the old header, which says how many
+// line breaks end the value, and may state the indentation.
+func (e *blockEdit) headerSuits() bool {
+	if len(e.from.lines) == 0 || len(e.to.lines) == 0 {
+		return false
 	}
-	i, j := 0, 0
-	end := hunk{extent{len(from.text), len(from.text)}, extent{len(to.text), len(to.text)}}
-	for _, h := range append(diff(from.text, to.text), end) {
+	startsIndented := isBlank(e.to.lines[0][0])
+	return e.from.trailing == e.to.trailing && (e.scalar.explicit || !startsIndented)
+}
+
+// writeLines writes the new lines. It copies those that are unchanged from the source.
+func (e *blockEdit) writeLines() {
+	oldCount, newCount := len(e.from.lines), len(e.to.lines)
+	// An empty hunk at the end makes the loop copy the lines after the last real one.
+	end := hunk{old: extent{oldCount, oldCount}, new: extent{newCount, newCount}}
+	i, j := 0, 0 // the next old line and the next new one
+	for _, h := range append(diff(e.from.lines, e.to.lines), end) {
 		for ; i < h.old.start; i, j = i+1, j+1 {
-			emit(i, j, r.src[lines[i].start:lines[i].end])
+			e.writeLine(i, j, e.src[e.source[i].start:e.source[i].end])
 		}
-		raws := r.refold(lines[i:h.old.end], from.text[i:h.old.end], to.text[j:h.new.end], b.indent)
-		for k, raw := range raws {
-			if i+k < h.old.end {
-				emit(i+k, j+k, raw)
-			} else {
-				emit(-1, j+k, raw)
+		changed := e.refold(e.source[i:h.old.end], e.from.lines[i:h.old.end], e.to.lines[j:h.new.end], e.scalar.indent)
+		for k, raw := range changed {
+			replaced := i + k
+			if replaced >= h.old.end {
+				replaced = added
 			}
+			e.writeLine(replaced, j+k, raw)
 		}
 		i, j = h.old.end, h.new.end
 	}
-	r.pos = lines[len(lines)-1].end
-	r.placeBlockScalar(old, start, text, at)
-	return true
+}
+
+// writeLine writes raw as the j-th new line. If it takes the place of the i-th old line and needs
+// as many line breaks before it, it keeps the white space that this one had.
+func (e *blockEdit) writeLine(i, j int, raw string) {
+	breaks := e.to.breaksIn(e.style, j)
+	if i != added && e.from.breaksIn(e.style, i) == breaks {
+		e.write(e.src[e.source[i].gap:e.source[i].start])
+	} else {
+		e.write(strings.Repeat(e.newline, breaks-1))
+		e.startLine(e.scalar.indent)
+	}
+	e.write(raw)
 }
 
 // refold returns the source for lines that replace others. Where an old line was
 // folded, the new line that begins most like it keeps those folds.
 func (r *renderer) refold(lines []blockLine, from, to []string, indent int) []string {
-	const window = 64
-	raws := append([]string(nil), to...)
+	const window = 64 // how many new lines are compared with each old one
+	raws := slices.Clone(to)
 	next := 0
 	for i, line := range lines {
 		raw := r.src[line.start:line.end]
@@ -182,7 +236,8 @@ func (r *renderer) refold(lines []blockLine, from, to []string, indent int) []st
 		}
 		edited, ok := spliceText(raw, from[i], to[best], foldedStyle, func(s string) string { return s })
 		if ok && unfold(edited, indent) == to[best] {
-			raws[best], next = edited, best+1
+			raws[best] = edited
+			next = best + 1
 		}
 	}
 	return raws
@@ -201,7 +256,8 @@ func unfold(raw string, indent int) string {
 	var parts []string
 	for i := 0; !endsToken(raw, i); i = nextLine(raw, i) + indent {
 		end := lineEnd(raw, i)
-		if parts = append(parts, raw[i:end]); end == len(raw) {
+		parts = append(parts, raw[i:end])
+		if end == len(raw) {
 			return strings.Join(parts, " ")
 		}
 	}

@@ -30,19 +30,26 @@ const (
 )
 
 var (
-	oneWord       = regexp.MustCompile(`^[A-Za-z]+$`)
+	// oneWord matches a value such as IfNotPresent.
+	oneWord = regexp.MustCompile(`^[A-Za-z]+$`)
+	// sumsInComment matches the two checksums that end a comment, as in " #5d41402abc4b".
 	sumsInComment = regexp.MustCompile(`^ #([0-9a-f]{6})([0-9a-f]{6})`)
-	anchorOfMark  = regexp.MustCompile(`^` + markAnchor + `\d+-(?:([0-9a-f]{6})([0-9a-f]{6})-)?(?:override|was-(.+))$`)
+	// anchorOfMark matches berth-1-5d41402abc4b-was-base or berth-2-override. Its groups are the two
+	// checksums and the alias's name, any of which may be missing.
+	anchorOfMark = regexp.MustCompile(`^` + markAnchor + `\d+-(?:([0-9a-f]{6})([0-9a-f]{6})-)?(?:override|was-(.+))$`)
 )
 
 // newMark returns the mark for a value that stands in for an anchor's.
 //
-// Most marks stay short, without checksums: where the anchor has no such value, or the same
-// with more text, such as a digest, or where the value is one word, such as a pull policy.
-// There the maker of the edits can tell what has changed: see [Follower.Predates].
+// Most marks need no checksums, because [Follower.Predates] can tell what has changed without
+// them. That is so in three cases: the anchor has no such value, the anchor has the same string
+// with more text such as a digest, or the value is one word such as a pull policy.
 func newMark(name string, anchor, value *Node) mark {
+	if anchor == nil {
+		return mark{name: name}
+	}
 	areStrings := anchor.IsString() && value.IsString()
-	if anchor == nil || areStrings && (strings.HasPrefix(anchor.text, value.text) || oneWord.MatchString(value.text)) {
+	if areStrings && (strings.HasPrefix(anchor.text(), value.text()) || oneWord.MatchString(value.text())) {
 		return mark{name: name}
 	}
 	return mark{name: name, anchorSum: checksum(anchor), copySum: checksum(value)}
@@ -57,12 +64,12 @@ func crc(n *Node) uint32 {
 	case Scalar:
 		parts = []string{strconv.FormatBool(n.IsString()), n.canonical()}
 	case Sequence:
-		for _, item := range n.kids {
+		for _, item := range n.kids() {
 			parts = append(parts, fmt.Sprint(crc(item)))
 		}
 	case Mapping:
 		for key, value := range n.distinct() {
-			parts = append(parts, fmt.Sprint(crc(value), ":", key.text))
+			parts = append(parts, fmt.Sprint(crc(value), ":", key.text()))
 		}
 		slices.Sort(parts)
 	}
@@ -114,7 +121,7 @@ func markInComment(s string, i int) (mark, int) {
 	}
 	sums := sumsInComment.FindStringSubmatch(s[end:])
 	if sums != nil && endsToken(s, end+len(sums[0])) {
-		return mark{m.name, sums[1], sums[2]}, end + len(sums[0])
+		return mark{name: m.name, anchorSum: sums[1], copySum: sums[2]}, end + len(sums[0])
 	}
 	return m, end
 }
@@ -126,9 +133,9 @@ func markInAnchor(name string) mark {
 	case match == nil:
 		return mark{}
 	case match[3] == "":
-		return mark{override, match[1], match[2]}
+		return mark{name: override, anchorSum: match[1], copySum: match[2]}
 	}
-	return mark{match[3], match[1], match[2]}
+	return mark{name: match[3], anchorSum: match[1], copySum: match[2]}
 }
 
 // markFor returns the mark that want needs in the place of old, if it needs one.
@@ -153,20 +160,22 @@ type renewal struct {
 
 // renewMark brings the mark of old up to date.
 func (r *renderer) renewMark(old, want *Node, at place) {
-	p, m := old.props, r.markFor(old, want)
+	p := old.props
+	m := r.markFor(old, want)
 	switch {
 	case at.inFlow:
 		r.cut(p.markAt.start, p.markAt.end)
 		r.writeMarkAnchor(m)
 	case m != p.mark:
-		// The comment may stand before the value's content or after it.
-		r.renewals = append(r.renewals, renewal{p.markAt, m.comment()})
+		// The comment may stand before the value's content or after it, so copyTo
+		// replaces it when it gets there.
+		r.renewals = append(r.renewals, renewal{extent: p.markAt, comment: m.comment()})
 	}
 }
 
 func (r *renderer) writeMarkAnchor(m mark) {
 	r.serial++
 	anchor := m.anchor(r.serial)
-	delete(r.anchors, anchor[1:])
+	delete(r.anchors, anchor[1:]) // It hides any earlier anchor of the same name.
 	r.write(anchor)
 }

@@ -1,7 +1,5 @@
 package yamledit
 
-import "fmt"
-
 // A merge key, "<<", copies the entries of other mappings into its own:
 //
 //	base: &base {a: 1, b: 1}
@@ -24,7 +22,7 @@ func findMerge(pairs []*Node) int {
 // "<<: *a", and two for "<<: [*a, *b]".
 func mergeSources(value *Node) []*Node {
 	if value.kind == Sequence && value.style != aliasStyle {
-		return value.kids
+		return value.kids()
 	}
 	return []*Node{value}
 }
@@ -36,8 +34,8 @@ func mergedPairs(sources []*Node) []*Node {
 	seen := make(map[string]bool)
 	for _, source := range sources {
 		for key, value := range source.distinct() {
-			if !seen[key.text] {
-				seen[key.text] = true
+			if !seen[key.text()] {
+				seen[key.text()] = true
 				pairs = append(pairs, key, value)
 			}
 		}
@@ -52,19 +50,20 @@ func mergedPairs(sources []*Node) []*Node {
 // takes the position of the key that it overrides, so {<<: {a: 1, b: 1}, a: 2}
 // reads as {a: 2, b: 1}. Adding an override thus never reorders the keys.
 func (n *Node) resolveMerge() error {
-	written := n.kids
+	written := n.kids()
 	at := findMerge(written)
 	if at < 0 {
 		return nil
 	}
 	before, after := keyIndex{pairs: written[:at]}, keyIndex{pairs: written[at+2:]}
-	if second := findMerge(after.pairs); second >= 0 {
-		return fmt.Errorf("line %d: a map has a second merge key: write <<: [*a, *b]", after.pairs[second].line)
+	second := findMerge(after.pairs)
+	if second >= 0 {
+		return errorOnLine(after.pairs[second].Line(), "a map has a second merge key").Fix("write <<: [*a, *b]")
 	}
 	sources := mergeSources(written[at+1])
 	for _, source := range sources {
 		if source.kind != Mapping {
-			return fmt.Errorf("line %d: a merge key needs a map or a list of maps, not %s", source.line, source.kind)
+			return errorOnLine(source.Line(), "a merge key needs a map or a list of maps, not %s", source.kind)
 		}
 	}
 
@@ -72,8 +71,9 @@ func (n *Node) resolveMerge() error {
 	copied := keyIndex{pairs: mergedPairs(sources)}
 	pairs := append(make([]*Node, 0, len(written)+len(copied.pairs)), before.pairs...)
 	for i := 0; i < len(copied.pairs); i += 2 {
-		key := copied.pairs[i].text
-		if j := after.find(key); j >= 0 {
+		key := copied.pairs[i].text()
+		j := after.find(key)
+		if j >= 0 {
 			pairs = append(pairs, after.pairs[j:j+2]...)
 		} else if before.find(key) < 0 {
 			pairs = append(pairs, copied.pairs[i:i+2]...)
@@ -81,14 +81,16 @@ func (n *Node) resolveMerge() error {
 	}
 	// Last come the entries after it, except for the overrides placed above.
 	for i := 0; i < len(after.pairs); i += 2 {
-		if key := after.pairs[i]; copied.find(key.text) < 0 {
+		key := after.pairs[i]
+		if copied.find(key.text()) < 0 {
 			pairs = append(pairs, key, after.pairs[i+1])
 		} else if after.shadowed(i) {
 			// The author wrote this key twice. It stays repeated, so that callers can report it.
-			pairs = append(pairs, key, after.get(key.text))
+			pairs = append(pairs, key, after.get(key.text()))
 		}
 	}
-	n.ensureProps().written, n.kids = written, pairs
+	n.ensureProps().written = written
+	n.content = kidsContent(pairs)
 	n.flags |= mustVisit
 	return nil
 }

@@ -47,10 +47,10 @@ const (
 // A Node is an immutable YAML value. Every method may be called on nil and on
 // any kind, and from several goroutines.
 type Node struct {
-	text   string
-	kids   []*Node // a sequence's elements, or a mapping's keys and values in turn
-	origin *Node   // the parsed node that this one is an edited copy of
-	props  *props  // nil for most nodes
+	content
+	props *props // nil for most nodes
+	// An edited copy has the span and the line of the parsed node that it descends from. By
+	// those, Render finds the text to keep for it. Other nodes that were built have neither.
 	span
 	line  int32
 	kind  Kind
@@ -67,17 +67,17 @@ type Field struct {
 
 // String makes a string. Bytes that are not UTF-8 become U+FFFD.
 func String(s string) *Node {
-	return &Node{kind: Scalar, text: strings.ToValidUTF8(s, "\uFFFD")}
+	return &Node{kind: Scalar, content: textContent(strings.ToValidUTF8(s, "\uFFFD"))}
 }
 
 // Int makes an integer.
 func Int(i int64) *Node {
-	return &Node{kind: Scalar, typ: numberType, text: strconv.FormatInt(i, 10)}
+	return &Node{kind: Scalar, typ: numberType, content: textContent(strconv.FormatInt(i, 10))}
 }
 
 // Bool makes a truth value.
 func Bool(b bool) *Node {
-	return &Node{kind: Scalar, typ: boolType, text: strconv.FormatBool(b)}
+	return &Node{kind: Scalar, typ: boolType, content: textContent(strconv.FormatBool(b))}
 }
 
 // NullAs makes a null that is written as spelling, such as "" or "~", where the
@@ -86,19 +86,21 @@ func NullAs(spelling string) *Node {
 	if !spellsNull(spelling) {
 		spelling = "null"
 	}
-	return &Node{kind: Null, text: spelling}
+	return &Node{kind: Null, content: textContent(spelling)}
 }
 
 // Map makes a mapping of the fields whose value is not nil.
 func Map(fields ...Field) *Node {
-	n := &Node{kind: Mapping, kids: make([]*Node, 0, 2*len(fields))}
+	pairs := make([]*Node, 0, 2*len(fields))
 	for _, f := range fields {
 		if f.Value != nil {
-			n.kids = append(n.kids, String(f.Key), f.Value)
+			pairs = append(pairs, String(f.Key), f.Value)
 		}
 	}
-	return n
+	return mappingOf(pairs)
 }
+
+func mappingOf(pairs []*Node) *Node { return &Node{kind: Mapping, content: kidsContent(pairs)} }
 
 // List makes a sequence of the items that are not nil.
 func List(items ...*Node) *Node {
@@ -126,7 +128,7 @@ func (n *Node) Text() string {
 	if n == nil {
 		return ""
 	}
-	return n.text
+	return n.text()
 }
 
 // IsString reports whether n is a scalar other than a number or a boolean.
@@ -137,7 +139,7 @@ func (n *Node) IsString() bool {
 // Len returns the number of a collection's fields or items, and otherwise 0.
 func (n *Node) Len() int {
 	if n.Kind() == Mapping {
-		return len(n.kids) / 2
+		return len(n.kids()) / 2
 	}
 	return len(n.Items())
 }
@@ -147,16 +149,18 @@ func (n *Node) Items() []*Node {
 	if n.Kind() != Sequence {
 		return nil
 	}
-	return slices.Clip(n.kids)
+	return n.kids()
 }
 
 // Get returns the value of key, merged or not, or nil. If the key is repeated,
 // the last value counts.
 func (n *Node) Get(key string) *Node {
-	if i := findKey(n.pairs(), key); i >= 0 {
-		return n.kids[i+1]
+	pairs := n.pairs()
+	i := findKey(pairs, key)
+	if i < 0 {
+		return nil
 	}
-	return nil
+	return pairs[i+1]
 }
 
 // Fields yields a mapping's entries in order, with merged keys in the place of
@@ -165,7 +169,7 @@ func (n *Node) Fields() iter.Seq2[string, *Node] {
 	return func(yield func(string, *Node) bool) {
 		pairs := n.pairs()
 		for i := 0; i < len(pairs); i += 2 {
-			if !yield(pairs[i].text, pairs[i+1]) {
+			if !yield(pairs[i].text(), pairs[i+1]) {
 				return
 			}
 		}
@@ -178,31 +182,47 @@ func (n *Node) Fields() iter.Seq2[string, *Node] {
 // A new key goes right after the last key that is a prefix of it, which puts
 // imagePullPolicy after image, and otherwise last.
 func (n *Node) With(key string, v *Node) *Node {
+	if v == nil {
+		return n.without(key)
+	}
 	pairs := n.pairs()
 	at := findKey(pairs, key)
-	switch {
-	case at < 0 && v == nil, at >= 0 && pairs[at+1] == v:
+	if at < 0 {
+		at = placeForKey(pairs, key)
+		return n.derive(Mapping, slices.Concat(pairs[:at], []*Node{String(key), v}, pairs[at:]))
+	}
+	if pairs[at+1] == v {
 		return n
-	case v == nil:
-		kept := make([]*Node, 0, len(pairs)-2)
-		for i := 0; i < len(pairs); i += 2 {
-			if pairs[i].text != key {
-				kept = append(kept, pairs[i], pairs[i+1])
-			}
-		}
-		return n.derive(Mapping, kept)
-	case at >= 0:
-		pairs = slices.Clone(pairs)
-		pairs[at+1] = v
-		return n.derive(Mapping, pairs)
 	}
-	at = len(pairs)
+	pairs = slices.Clone(pairs)
+	pairs[at+1] = v
+	return n.derive(Mapping, pairs)
+}
+
+// without removes each occurrence of a key.
+func (n *Node) without(key string) *Node {
+	pairs := n.pairs()
+	if findKey(pairs, key) < 0 {
+		return n
+	}
+	kept := make([]*Node, 0, len(pairs)-2)
 	for i := 0; i < len(pairs); i += 2 {
-		if k := pairs[i].text; k != "" && strings.HasPrefix(key, k) {
-			at = i + 2
+		if pairs[i].text() != key {
+			kept = append(kept, pairs[i], pairs[i+1])
 		}
 	}
-	return n.derive(Mapping, slices.Concat(pairs[:at], []*Node{String(key), v}, pairs[at:]))
+	return n.derive(Mapping, kept)
+}
+
+// placeForKey returns the position in pairs at which With inserts a new key.
+func placeForKey(pairs []*Node, key string) int {
+	for i := len(pairs) - 2; i >= 0; i -= 2 {
+		other := pairs[i].text()
+		if other != "" && strings.HasPrefix(key, other) {
+			return i + 2
+		}
+	}
+	return len(pairs)
 }
 
 // WithItems returns a copy of the sequence with those of items that are not nil.
@@ -214,17 +234,15 @@ func (n *Node) WithItems(items []*Node) *Node {
 // derive makes a collection that takes the place of n.
 func (n *Node) derive(kind Kind, kids []*Node) *Node {
 	if n == nil {
-		return &Node{kind: kind, kids: kids}
+		return &Node{kind: kind, content: kidsContent(kids)}
 	}
-	return &Node{kind: kind, kids: kids, origin: n.source(), line: n.line}
+	return &Node{kind: kind, content: kidsContent(kids), span: n.span, line: n.line}
 }
 
-// source returns the node that n descends from, which may be n itself.
-func (n *Node) source() *Node {
-	if n.origin != nil {
-		return n.origin
-	}
-	return n
+// descendsFrom reports whether n is a parsed node itself, or an edited copy of it. An edited copy
+// from another stream may pass by chance, which affects only whose comments and spelling it gets.
+func (n *Node) descendsFrom(parsed *Node) bool {
+	return n == parsed || (n.style == noStyle && n.span == parsed.span)
 }
 
 // pairs returns a mapping's keys and values in turn.
@@ -232,7 +250,7 @@ func (n *Node) pairs() []*Node {
 	if n.Kind() != Mapping {
 		return nil
 	}
-	return n.kids
+	return n.kids()
 }
 
 func (n *Node) isCollection() bool { return n.kind == Mapping || n.kind == Sequence }
@@ -240,12 +258,15 @@ func (n *Node) isCollection() bool { return n.kind == Mapping || n.kind == Seque
 // findKey returns the position of the last key with this text, or -1.
 func findKey(pairs []*Node, key string) int {
 	for i := len(pairs) - 2; i >= 0; i -= 2 {
-		if pairs[i].text == key {
+		if pairs[i].text() == key {
 			return i
 		}
 	}
 	return -1
 }
+
+// fewPairs is the length up to which searching pairs is quicker than indexing them.
+const fewPairs = 32
 
 // A keyIndex is findKey for many look-ups in one mapping of any size.
 type keyIndex struct {
@@ -254,13 +275,13 @@ type keyIndex struct {
 }
 
 func (x *keyIndex) find(key string) int {
-	if len(x.pairs) <= 32 {
+	if len(x.pairs) <= fewPairs {
 		return findKey(x.pairs, key)
 	}
 	if x.at == nil {
 		x.at = make(map[string]int, len(x.pairs)/2)
 		for i := 0; i < len(x.pairs); i += 2 {
-			x.at[x.pairs[i].text] = i
+			x.at[x.pairs[i].text()] = i
 		}
 	}
 	if i, ok := x.at[key]; ok {
@@ -270,14 +291,15 @@ func (x *keyIndex) find(key string) int {
 }
 
 func (x *keyIndex) get(key string) *Node {
-	if i := x.find(key); i >= 0 {
-		return x.pairs[i+1]
+	i := x.find(key)
+	if i < 0 {
+		return nil
 	}
-	return nil
+	return x.pairs[i+1]
 }
 
 // shadowed reports whether the key at i is repeated further on.
-func (x *keyIndex) shadowed(i int) bool { return x.find(x.pairs[i].text) != i }
+func (x *keyIndex) shadowed(i int) bool { return x.find(x.pairs[i].text()) != i }
 
 // distinct yields a mapping's keys and the values that count, or a sequence's
 // elements with nil keys.
@@ -290,7 +312,10 @@ func (n *Node) distinct() iter.Seq2[*Node, *Node] {
 		}
 		keys := keyIndex{pairs: n.pairs()}
 		for i := 0; i < len(keys.pairs); i += 2 {
-			if !keys.shadowed(i) && !yield(keys.pairs[i], keys.pairs[i+1]) {
+			if keys.shadowed(i) {
+				continue
+			}
+			if !yield(keys.pairs[i], keys.pairs[i+1]) {
 				return
 			}
 		}

@@ -1,6 +1,7 @@
 package yamledit
 
 import (
+	"reflect"
 	"slices"
 	"testing"
 
@@ -72,5 +73,22 @@ func TestStringsStayStrings(t *testing.T) {
 		if got := string(Encode(String(s))); got != s+"\n" {
 			t.Errorf("%q is written as %s", s, got)
 		}
+	}
+}
+
+// The memory of a large run rests on this size, and so does the arena's batch.
+func TestNodeIsSmall(t *testing.T) {
+	if size := reflect.TypeFor[Node]().Size(); size > 48 {
+		t.Errorf("a Node takes %d bytes", size)
+	}
+}
+
+func TestContentIsTextOrKids(t *testing.T) {
+	text, kids := textContent("abc"), kidsContent([]*Node{x, x})
+	if text.text() != "abc" || text.kids() != nil {
+		t.Errorf("a text reads as %q and %v", text.text(), text.kids())
+	}
+	if kids.text() != "" || !slices.Equal(kids.kids(), []*Node{x, x}) {
+		t.Errorf("two kids read as %q and %v", kids.text(), kids.kids())
 	}
 }

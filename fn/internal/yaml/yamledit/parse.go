@@ -2,14 +2,13 @@ package yamledit
 
 import (
 	"errors"
-	"fmt"
 	"io"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"berth.fn/berth/fn/internal/problem"
 )
 
 // A Stream is parsed text: YAML documents, or JSON values.
@@ -24,16 +23,20 @@ type Stream struct {
 }
 
 // Parse reads a YAML or JSON stream in UTF-8 or UTF-16. The caller may reuse data.
+// The error holds a *problem.Error, which has the line at fault if that is known.
 func Parse[Text ~string | ~[]byte](data Text) (*Stream, error) {
 	if len(data) > MaxInput {
-		return nil, fmt.Errorf("the input is larger than %d MiB", MaxInput>>20)
+		return nil, problem.Errorf("the input is larger than %d MiB", MaxInput>>20)
 	}
 	src, charset, err := decode(string(data))
 	if err != nil {
 		return nil, err
 	}
-	if i := strings.Index(src, "\n"+byteOrderMark); i >= 0 {
-		return nil, fmt.Errorf("line %d starts with a byte order mark, as where files were joined: remove it, or give berth the files one by one", 1+countBreaks(src[:i+1]))
+	i := strings.Index(src, "\n"+byteOrderMark)
+	if i >= 0 {
+		line := 1 + countBreaks(src[:i+1])
+		return nil, problem.Errorf("line %d starts with a byte order mark, as where files were joined", line).
+			Fix("remove it, or give berth the files one by one").OnLine(line)
 	}
 	docs, err := parseText(src, pieceSize)
 	if err != nil {
@@ -43,16 +46,18 @@ func Parse[Text ~string | ~[]byte](data Text) (*Stream, error) {
 }
 
 // ParseEmbedded returns the documents in a string from another stream, and none
-// if that is not YAML or JSON. The error is for text past a limit.
+// if that is not YAML or JSON. The error is for text past a limit. It has no Line,
+// since the lines of the string are not those of a file.
 func ParseEmbedded(text string) ([]*Node, error) {
 	s, err := Parse(text)
-	if limit, ok := errors.AsType[*limitError](err); ok {
-		return nil, limit
-	} else if err != nil {
-		return nil, nil //nolint:nilerr // Most strings are no documents.
+	if err == nil {
+		err = checkExpansion(s.docs, len(text))
 	}
-	if err := checkExpansion(s.docs, len(text)); err != nil {
-		return nil, err
+	if limit, ok := errors.AsType[*limitError](err); ok {
+		return nil, &problem.Error{Cause: limit.cause, Remedy: limit.remedy}
+	}
+	if err != nil {
+		return nil, nil //nolint:nilerr // Most strings are no documents.
 	}
 	return s.Docs(), nil
 }
@@ -68,8 +73,9 @@ func parseText(src string, size int) ([]*Node, error) {
 		return docs, err
 	}
 	docs, err = parseYAML(src, size)
-	if err != nil && strings.Contains(err.Error(), "escape") {
+	if _, ok := errors.AsType[escapeError](err); ok {
 		// Perhaps a JSON document among YAML ones has an escape that only JSON knows.
+		// With the smallest size, each document is a piece and can go to the JSON parser.
 		if apart, err := parseYAML(src, 1); err == nil {
 			return withoutEmpty(apart), nil
 		}
@@ -78,16 +84,18 @@ func parseText(src string, size int) ([]*Node, error) {
 }
 
 func withoutEmpty(docs []*Node) []*Node {
-	return slices.DeleteFunc(docs, func(n *Node) bool { return n.kind == Null && n.start == n.end })
+	return slices.DeleteFunc(docs, func(n *Node) bool { return n.kind == Null && n.hasNoText() })
 }
 
 // parsePiece parses src[at.start:at.end], which follows the given number of
 // lines, as a stream of its own.
 func parsePiece(src string, at extent, lines int, used *usage) ([]*Node, error) {
-	if docs, err := parseJSON(src, at, lines, used); !errors.Is(err, errNotJSON) {
+	docs, err := parseJSON(src, at, lines, used)
+	if !errors.Is(err, errNotJSON) {
 		return docs, err
 	}
-	if docs, err := parseCommon(src, at, lines, used); !errors.Is(err, errUncommon) {
+	docs, err = parseCommon(src, at, lines, used)
+	if !errors.Is(err, errUncommon) {
 		return docs, err
 	}
 	if err := checkPiece(src[at.start:at.end], lines+1); err != nil {
@@ -126,33 +134,4 @@ func decodeNext(dec *yaml.Decoder) (doc *yaml.Node, err error) {
 	}()
 	doc = new(yaml.Node)
 	return doc, dec.Decode(doc)
-}
-
-var (
-	libraryError  = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
-	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced$`)
-	// The library counts lines from 0 for these errors, and from 1 for the rest.
-	grammarError = regexp.MustCompile(`^did not find expected (key|node content|'-' indicator|',' or|<document start>)|^found (undefined tag|duplicate %|incompatible YAML)`)
-)
-
-// syntaxError rewords the library's error so that it always names a line.
-func syntaxError(err error, text string, lines int) error {
-	m := libraryError.FindStringSubmatch(err.Error())
-	line, _ := strconv.Atoi(m[1])
-	cause := m[2]
-	switch anchor := unknownAnchor.FindStringSubmatch(cause); {
-	case anchor != nil:
-		line = 1 + countBreaks(text[:max(0, strings.Index(text, "*"+anchor[1]))])
-		cause = "an alias has no anchor before it: add the anchor, or quote the value if it is text" // Its name may be a password.
-	case strings.HasPrefix(cause, "control characters"):
-		i := strings.IndexFunc(text, func(r rune) bool {
-			return !printable(r) && !strings.ContainsRune("\t\r\n\u0085\u2028\u2029\uFEFF", r)
-		})
-		line = 1 + countBreaks(text[:max(0, i)])
-	case strings.HasPrefix(cause, "exceeded max depth"):
-		return tooDeep(lines + max(line, 1))
-	case grammarError.MatchString(cause):
-		line++
-	}
-	return fmt.Errorf("line %d: %s", lines+max(line, 1), cause)
 }

@@ -1,9 +1,12 @@
 package yamledit
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
+
+	"berth.fn/berth/fn/internal/problem"
 )
 
 func TestParse(t *testing.T) {
@@ -152,5 +155,21 @@ func TestSplit(t *testing.T) {
 			}
 			checkPieces(t, mustParse(t, tc.in))
 		})
+	}
+}
+
+func TestErrorsHoldTheirLineAndRemedy(t *testing.T) {
+	for text, want := range map[string]problem.Error{
+		"a: 1\nb: c: d\n":                  {Line: 2},
+		"a: 1\n\nb: *c\n":                  {Line: 3, Remedy: "add the anchor, or quote the value if it is text"},
+		"a: 1\nb: \xff\n":                  {Line: 2, Remedy: "save the text as UTF-8"},
+		"a: 1\nb: {<<: {}, <<: {}}\n":      {Line: 2, Remedy: "write <<: [*a, *b]"},
+		"\n" + strings.Repeat("[", 10_000): {Line: 2},
+	} {
+		_, err := Parse(text)
+		got, ok := errors.AsType[*problem.Error](err)
+		if !ok || got.Line != want.Line || got.Remedy != want.Remedy {
+			t.Errorf("%.30q: got %#v, want the line %d and the remedy %q", text, err, want.Line, want.Remedy)
+		}
 	}
 }

@@ -2,7 +2,6 @@ package yamledit
 
 import (
 	"cmp"
-	"hash/maphash"
 	"slices"
 )
 
@@ -11,9 +10,18 @@ const added = -1
 
 // A step is one entry of a collection as it is to be written.
 type step struct {
-	index      int // of the entry whose text it takes, or added
-	key, value *Node
-	mark       mark
+	index int // of the entry whose text it takes, or added
+	value *Node
+	// key and mark are only for an entry that is added to a mapping. Most have no mark.
+	key  *Node
+	mark *mark
+}
+
+func (s step) addedMark() mark {
+	if s.mark == nil {
+		return mark{}
+	}
+	return *s.mark
 }
 
 // keepsShape reports whether the steps keep all n entries of a collection in
@@ -30,67 +38,96 @@ func keepsShape(steps []step, n int) bool {
 // planMapping keeps the wanted keys of old where they are, and puts each new key
 // after the one that precedes it in want.
 func (r *renderer) planMapping(old, want *Node, indent int) []step {
-	written := old.written()
-	own, wanted := keyIndex{pairs: written}, keyIndex{pairs: want.kids}
-	values := make([]*Node, len(written)/2) // nil for entries that are removed
-	var inherited keyIndex
-	merge := -1
-	if at := findMerge(written); at >= 0 {
-		merge = at / 2
-		own.pairs = slices.Clone(written)
-		own.pairs[at] = &Node{text: "\xff"} // Hide the merge key behind invalid UTF-8, since a quoted "<<" is an ordinary key.
-		values[merge] = r.planMerge(old, written[at+1], &own, &wanted)
-		inherited.pairs = mergedPairs(mergeSources(values[merge]))
+	p := mappingPlan{own: keyIndex{pairs: old.written()}, values: make([]*Node, old.entries()), merge: -1, after: -1}
+	mergeAt := findMerge(old.written())
+	if mergeAt >= 0 {
+		p.merge = mergeAt / 2
+		// A quoted "<<" is an ordinary key and must not find the merge key. So that gets a
+		// text which no key can have, because it is not UTF-8.
+		p.own.pairs = slices.Clone(p.own.pairs)
+		p.own.pairs[mergeAt] = &Node{content: textContent("\xff")}
+		p.values[p.merge] = r.planMerge(old, old.entry(p.merge), &p.own, &keyIndex{pairs: want.kids()})
+		p.inherited.pairs = mergedPairs(mergeSources(p.values[p.merge]))
 	}
-
-	type insertion struct {
-		after int
-		step
-	}
-	var insertions []insertion
-	after := -1
 	for key, value := range want.distinct() {
-		at, merged := own.find(key.text), inherited.get(key.text)
-		redundant := merged != nil && (at < 0 || followsMerge(written[at+1])) && Equal(merged, value)
-		switch {
-		case redundant:
-			after = max(after, merge)
-		case at >= 0:
-			after, values[at/2] = at/2, value
-			if written[at+1].isOverride() {
-				r.inherited[written[at+1]] = merged
-			}
-		case merge >= 0:
-			// The mark lets a later edit remove the key if the anchor gets the same value.
-			// The key goes after the merge key, since some parsers let a merge
-			// overwrite the keys before it.
-			after = max(after, merge)
-			insertions = append(insertions, insertion{after, step{added, key, value, newMark(override, merged, value)}})
-		default:
-			insertions = append(insertions, insertion{after, step{added, key, value, mark{}}})
-		}
+		r.planEntry(&p, key, value)
 	}
 
-	if last := len(values) - 1; last > merge && values[last] != nil && r.endsInBlockScalar(old, indent) {
-		for i := range insertions {
-			insertions[i].after = min(insertions[i].after, last-1)
+	last := len(p.values) - 1
+	if last > p.merge && p.values[last] != nil && r.endsInBlockScalar(old, indent) {
+		// Nothing may follow the last entry, so new keys go before it.
+		for i := range p.insertions {
+			p.insertions[i].after = min(p.insertions[i].after, last-1)
 		}
 	}
-	slices.SortStableFunc(insertions, func(a, b insertion) int { return cmp.Compare(a.after, b.after) })
-	steps := make([]step, 0, len(values)+len(insertions))
-	for i := -1; i < len(values); i++ {
-		if i >= 0 {
-			switch last := own.find(own.pairs[2*i].text) / 2; {
-			case values[last] == nil:
-			case last == i:
-				steps = append(steps, step{index: i, value: values[i]})
-			default: // a repeated key, hidden by its last occurrence
-				steps = append(steps, step{index: i, value: written[2*i+1]})
-			}
+	return p.steps()
+}
+
+// A mappingPlan is the state of planMapping. It counts entries from 0, with -1 for none.
+type mappingPlan struct {
+	own       keyIndex // the pairs in the text
+	inherited keyIndex // the pairs that the merge key will give
+	merge     int      // the entry that has the merge key
+
+	values     []*Node // the wanted value of each entry in the text, or nil to remove it
+	insertions []insertion
+	after      int // the entry that the next new key follows
+}
+
+// An insertion is a new entry, and the old one that it follows.
+type insertion struct {
+	step
+	after int
+}
+
+// planEntry decides where a wanted entry comes from: the merge key, the text, or new text.
+func (r *renderer) planEntry(p *mappingPlan, key, value *Node) {
+	written := p.own.get(key.text())
+	inherited := p.inherited.get(key.text())
+	isAuthors := written != nil && !followsMerge(written)
+	switch {
+	case inherited != nil && !isAuthors && Equal(inherited, value):
+		// The merge key gives the value, so any override is removed.
+		p.after = max(p.after, p.merge)
+	case written != nil:
+		p.after = p.own.find(key.text()) / 2
+		p.values[p.after] = value
+		if written.isOverride() {
+			r.inherited[written] = inherited
 		}
-		for ; len(insertions) > 0 && insertions[0].after == i; insertions = insertions[1:] {
-			steps = append(steps, insertions[0].step)
+	default:
+		s := step{index: added, key: key, value: value}
+		if p.merge >= 0 {
+			// The mark lets a later edit remove the key if the anchor gets the same value.
+			s.mark = new(newMark(override, inherited, value))
+			// Some parsers let a merge overwrite the keys before it.
+			p.after = max(p.after, p.merge)
 		}
+		p.insertions = append(p.insertions, insertion{step: s, after: p.after})
+	}
+}
+
+// steps returns the entries that stay, with the new ones between them.
+func (p *mappingPlan) steps() []step {
+	pending := p.insertions
+	slices.SortStableFunc(pending, func(a, b insertion) int { return cmp.Compare(a.after, b.after) })
+	steps := make([]step, 0, len(p.values)+len(pending))
+	for i, value := range p.values {
+		for len(pending) > 0 && pending[0].after < i {
+			steps = append(steps, pending[0].step)
+			pending = pending[1:]
+		}
+		// Of a repeated key, the last occurrence counts. The others stay as they are, or go with it.
+		counts := p.own.find(p.own.pairs[2*i].text()) / 2
+		if counts != i {
+			value = p.own.pairs[2*i+1]
+		}
+		if p.values[counts] != nil {
+			steps = append(steps, step{index: i, value: value})
+		}
+	}
+	for _, rest := range pending {
+		steps = append(steps, rest.step)
 	}
 	return steps
 }
@@ -105,7 +142,8 @@ func (r *renderer) endsInBlockScalar(n *Node, indent int) bool {
 		return false
 	}
 	for n.style == blockStyle {
-		indent, n = column(r.src, int(n.start)), n.entry(n.entries()-1)
+		indent = column(r.src, int(n.start))
+		n = n.entry(n.entries() - 1)
 	}
 	return n.isBlockScalar() && scanBlockScalar(r.src, int(n.start), indent).open
 }
@@ -116,30 +154,7 @@ func (r *renderer) endsInBlockScalar(n *Node, indent int) bool {
 func (r *renderer) planMerge(mapping, value *Node, own, wanted *keyIndex) *Node {
 	sources := slices.Clone(mergeSources(value))
 	for i, source := range sources {
-		base, p := source, source.syntax()
-		// An anchor within the mapping itself has not been rendered yet.
-		if !source.isDetached() && (p.target == nil || p.target.start < mapping.start) {
-			if now := r.anchors[cmp.Or(p.alias, p.mark.name)]; now.Kind() == Mapping {
-				base = now
-			}
-		}
-		pairs := make([]*Node, 0, len(base.kids))
-		complete := true
-		for key, v := range base.distinct() {
-			w := wanted.get(key.text)
-			if w == nil {
-				complete = false
-				continue
-			}
-			if written := own.get(key.text); written == nil || followsMerge(written) {
-				v = w
-			}
-			pairs = append(pairs, key, v)
-		}
-		if complete {
-			pairs = base.kids
-		}
-		sources[i] = source.derive(Mapping, pairs)
+		sources[i] = source.derive(Mapping, mergeablePairs(r.currentSource(mapping, source), own, wanted))
 	}
 	if value.kind == Sequence {
 		return value.derive(Sequence, sources)
@@ -147,94 +162,37 @@ func (r *renderer) planMerge(mapping, value *Node, own, wanted *keyIndex) *Node 
 	return sources[0]
 }
 
-// planSequence pairs each wanted element with an old one, whose text and comments
-// it keeps. It prefers the element that it is an edited copy of, then an equal
-// one, then a similar one in the same position.
-func planSequence(old, want *Node) []step {
-	steps := make([]step, len(want.kids))
-	inOrder := len(want.kids) == len(old.kids)
-	for i, item := range want.kids {
-		steps[i] = step{index: i, value: item}
-		inOrder = inOrder && item.source() == old.kids[i]
+// currentSource returns the value that the anchor behind a merge's source has in the output. It
+// returns source itself if there is no such anchor to follow.
+func (r *renderer) currentSource(mapping, source *Node) *Node {
+	p := source.syntax()
+	// An anchor within the mapping itself has not been rendered yet.
+	anchorIsInside := p.target != nil && p.target.start >= mapping.start
+	current := r.anchors[cmp.Or(p.alias, p.mark.name)]
+	if source.isDetached() || anchorIsInside || current.Kind() != Mapping {
+		return source
 	}
-	if inOrder || Equal(old, want) {
-		return steps
-	}
-	for i := range steps {
-		steps[i].index = added
-	}
-	a := alignment{old: old.kids, steps: steps, taken: make([]bool, len(old.kids))}
-	a.byOrigin()
-	a.byValue()
-	a.byPlace()
-	return steps
+	return current
 }
 
-// An alignment pairs the steps of a sequence with its old elements.
-type alignment struct {
-	old   []*Node
-	steps []step
-	taken []bool
-}
-
-func (a *alignment) take(s *step, i int) { s.index, a.taken[i] = i, true }
-
-func (a *alignment) byOrigin() {
-	index := make(map[*Node]int, len(a.old))
-	for i, item := range a.old {
-		index[item] = i
-	}
-	for j := range a.steps {
-		if i, ok := index[a.steps[j].value.source()]; ok && !a.taken[i] {
-			a.take(&a.steps[j], i)
+// mergeablePairs returns the pairs of source if all its keys are wanted. Otherwise it returns
+// those for a copy. That can hold the wanted values too, where the author has not overridden them.
+func mergeablePairs(source *Node, own, wanted *keyIndex) []*Node {
+	pairs := make([]*Node, 0, len(source.kids()))
+	allWanted := true
+	for key, value := range source.distinct() {
+		if wanted.get(key.text()) == nil {
+			allWanted = false
+			continue
 		}
-	}
-}
-
-func (a *alignment) byValue() {
-	// Of several equal elements, the one that need not move is the best match.
-	for j := 0; j < len(a.old) && len(a.old) == len(a.steps); j++ {
-		if s := &a.steps[j]; s.index == added && !a.taken[j] && Equal(a.old[j], s.value) {
-			a.take(s, j)
+		written := own.get(key.text())
+		if written == nil || followsMerge(written) {
+			value = wanted.get(key.text())
 		}
+		pairs = append(pairs, key, value)
 	}
-	seed := maphash.MakeSeed()
-	free := make(map[uint64][]int)
-	for i, item := range a.old {
-		if !a.taken[i] {
-			h := hash(seed, item)
-			free[h] = append(free[h], i)
-		}
+	if allWanted {
+		return source.kids()
 	}
-	for j := range a.steps {
-		if s := &a.steps[j]; s.index == added && len(free) > 0 {
-			h := hash(seed, s.value)
-			if same := free[h]; len(same) > 0 && Equal(a.old[same[0]], s.value) {
-				a.take(s, same[0])
-				free[h] = same[1:]
-			}
-		}
-	}
-}
-
-func (a *alignment) byPlace() {
-	next := 0
-	for j := range a.steps {
-		s := &a.steps[j]
-		if s.index == added && next < len(a.old) && !a.taken[next] && similar(a.old[next], s.value) {
-			a.take(s, next)
-		}
-		if s.index != added {
-			next = s.index + 1
-		}
-	}
-}
-
-// similar reports whether b is probably an edited a. Two mappings are if they
-// agree on a's first field, which is usually a name.
-func similar(a, b *Node) bool {
-	if a.kind == Mapping && b.kind == Mapping && len(a.kids) > 0 && len(b.kids) > 0 {
-		return Equal(a.kids[1], b.Get(a.kids[0].text))
-	}
-	return a.kind == b.kind || a.kind == Null || b.kind == Null
+	return pairs
 }

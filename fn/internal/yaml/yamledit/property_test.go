@@ -78,7 +78,7 @@ func TestFreshTextReadsAsPlanned(t *testing.T) {
 		s := mustParse(t, text)
 		docs := g.change(s.Docs(), g.anyChange)
 		checkReadsAs(t, string(Encode(docs...)), docs)
-		rewritten, _ := s.splice(docs, (*renderer).rewrite, 1)
+		rewritten, _ := s.renderChunks(docs, (*renderer).rewrite, 1)
 		checkReadsAs(t, strings.Join(rewritten, ""), docs)
 		if got := mustParse(t, docs[0].JSON()).Docs()[0]; !Equal(got, docs[0]) {
 			t.Errorf("%s reads back as %s", docs[0].JSON(), got.JSON())

@@ -55,10 +55,13 @@ func both(a, b edit) edit { return func(n *Node) *Node { return b(a(n)) } }
 // checkParts splices docs, and fails if the size of the parts changes the text.
 func checkParts(t testing.TB, s *Stream, docs []*Node) string {
 	t.Helper()
-	whole, _ := s.splice(docs, (*renderer).value, MaxInput)
-	parts, _ := s.splice(docs, (*renderer).value, 1)
+	whole, needsCheck := s.renderChunks(docs, (*renderer).edit, MaxInput)
+	parts, _ := s.renderChunks(docs, (*renderer).edit, 1)
 	if len(whole) != 1 || strings.Join(parts, "") != whole[0] {
 		t.Fatalf("%q became %q, but in parts %q", s.src, whole, parts)
+	}
+	if needsCheck && !s.mayNeedCheck(docs) {
+		t.Fatalf("%q became %q, and needs a check that was not foreseen", s.src, whole)
 	}
 	return whole[0]
 }
@@ -73,6 +76,10 @@ func spliced(t testing.TB, s *Stream, docs []*Node) string {
 	if err != nil {
 		t.Fatal(err)
 	}
+	var written strings.Builder
+	if err := s.RenderTo(&written, docs); err != nil || written.String() != string(out) {
+		t.Fatalf("Render gave %q, but RenderTo %q and %v", out, written.String(), err)
+	}
 	return string(out)
 }
 
@@ -86,20 +93,20 @@ func morph(n, target *Node) *Node {
 	case n.kind == Mapping:
 		var pairs []*Node
 		for key, v := range target.distinct() {
-			pairs = append(pairs, key, morph(n.Get(key.text), v))
+			pairs = append(pairs, key, morph(n.Get(key.text()), v))
 		}
 		return n.derive(Mapping, pairs)
 	}
 	// The tests add and remove elements only at the end, or else leave the rest alone.
-	items := slices.Clone(target.kids)
+	items := slices.Clone(target.kids())
 	found := 0
-	for _, old := range n.kids {
+	for _, old := range n.kids() {
 		if found < len(items) && Equal(old, items[found]) {
 			found++
 		}
 	}
 	for i := 0; found < len(items) && i < min(len(items), n.Len()); i++ {
-		items[i] = morph(n.kids[i], items[i])
+		items[i] = morph(n.kids()[i], items[i])
 	}
 	return n.WithItems(items)
 }

@@ -5,22 +5,31 @@ import "strings"
 // replace drops the text of old and encodes want in its place. The anchor and the
 // comments on the entry's first line stay. If old is an alias, want gets a mark.
 func (r *renderer) replace(old, want *Node, at place) {
-	p := old.syntax()
-	if p.tag != "" && !tagSuits(p.tag, old, want) {
+	if mustDropTag(old, want) {
 		r.dropTag(old)
 	}
 	if old.flags&noColon != 0 {
-		r.needsCheck = true
-		if r.copyTo(int(old.end)); !at.inFlow {
-			r.startLine(at.indent)
-		}
-		r.write(":")
+		r.addColon(old, at)
 	}
 	if at.inFlow || at.isRoot {
 		r.replaceInline(old, want, at)
-		return
+	} else {
+		r.replaceInBlock(old, want, at)
 	}
+}
 
+// addColon makes room for a value after a key that stands alone, as in {key} or "? key".
+func (r *renderer) addColon(old *Node, at place) {
+	r.needsCheck = true
+	r.copyTo(int(old.end))
+	if !at.inFlow {
+		r.startLine(at.indent)
+	}
+	r.write(":")
+}
+
+// replaceInBlock is replace for a value in a block collection.
+func (r *renderer) replaceInBlock(old, want *Node, at place) {
 	m := r.markFor(old, want)
 	token := r.token(old, at)
 	r.followLineEnd(token.end)
@@ -29,28 +38,30 @@ func (r *renderer) replace(old, want *Node, at place) {
 	// for good. So such a value stays on its line, unless a mark takes its place.
 	gap := r.src[old.slot:token.start]
 	movable := gap == "" || gap == " " || m.name != ""
+	takesLines := needsBlock(want) && movable
 	tag := ""
-	if p.tag == "" {
+	if old.syntax().tag == "" {
 		tag = customTag(want)
 	}
 	switch {
-	case needsBlock(want) && at.inSequence && movable && old.props == nil && old.flags&mustVisit == 0 &&
-		lineEnd(r.src, token.end) == int(old.end):
+	case takesLines && at.inSequence && r.isBare(old, token):
+		// The collection starts beside the dash: "- key: value".
 		r.cut(int(old.slot), token.end)
 		r.spaces(inner - at.indent - 1)
 		r.entries(want, inner)
-	case needsBlock(want) && movable:
+	case takesLines:
+		// The collection starts on the next line, after any comments.
 		r.swapToken(old, token, m.comment(), at)
 		r.finishLine(old, token)
 		r.dropEntries(old)
 		r.copyTo(commentsBelow(r.src, r.pos, inner))
 		r.startLine(inner)
 		r.entries(want, inner)
-	case needsLiteral(want) && tag == "" && old.style != doubleStyle && old.style != singleStyle:
-		header := joinWords(literalHeader(want.text), m.comment())
+	case needsLiteral(want) && tag == "" && !old.isQuoted():
+		header := joinWords(literalHeader(want.text()), m.comment())
 		start := r.swapToken(old, token, header, at)
 		r.finishLine(old, token)
-		r.literalBody(want.text, start, at.indent, inner)
+		r.literalBody(want.text(), start, at.indent, inner)
 		r.dropEntries(old)
 	default:
 		text := spellOnOneLine(old, want)
@@ -63,6 +74,12 @@ func (r *renderer) replace(old, want *Node, at place) {
 			r.dropEntries(old)
 		}
 	}
+}
+
+// isBare reports whether a value is all on the line of its dash or key, without an anchor,
+// a tag or a comment that would have to stay there.
+func (r *renderer) isBare(old *Node, token extent) bool {
+	return old.props == nil && old.flags&mustVisit == 0 && lineEnd(r.src, token.end) == int(old.end)
 }
 
 func joinWords(words ...string) string {
@@ -83,22 +100,30 @@ func spellOnOneLine(old, want *Node) string {
 	}
 	var e encoder
 	e.flow(want, flowFormat{})
-	return e.out.String()
+	return string(e.out)
 }
 
-// tagSuits reports whether the tag of old may stay on want.
-func tagSuits(tag string, old, want *Node) bool {
-	if old.isCollection() {
-		return old.kind == want.kind
+// mustDropTag reports whether old has a tag that would change the meaning of want.
+func mustDropTag(old, want *Node) bool {
+	tag := old.syntax().tag
+	switch {
+	case tag == "":
+		return false
+	case old.isCollection():
+		return old.kind != want.kind
+	case !old.IsString() || !want.IsString():
+		return true
 	}
-	return old.IsString() && want.IsString() && (tag == "!!str" || skipName(tag, 1) == len(tag))
+	isLocal := skipName(tag, 1) == len(tag) // such as !secret
+	return tag != "!!str" && !isLocal
 }
 
 func (r *renderer) dropTag(old *Node) {
 	r.needsCheck = true
 	tag := old.props.tagAt
-	if byteAt(r.src, tag.start-1) == ' ' && tag.start >= 2 && !endsToken(r.src, tag.start-2) && endsToken(r.src, tag.end) {
-		tag.start--
+	followsOneSpace := tag.start >= 2 && r.src[tag.start-1] == ' ' && !endsToken(r.src, tag.start-2)
+	if followsOneSpace && endsToken(r.src, tag.end) {
+		tag.start-- // Otherwise two spaces would be left.
 	}
 	r.cut(tag.start, tag.end)
 }
@@ -112,7 +137,7 @@ func (r *renderer) token(n *Node, at place) extent {
 	switch {
 	case n.isBlockScalar():
 		token.end = scanBlockScalar(r.src, token.start, at.indent).header
-	case n.style != blockStyle:
+	case n.style != blockStyle: // All of the value is the token.
 	case p.mark.name != "":
 		token.start = p.markAt.start
 	case r.hasOwnLines(n):
@@ -133,7 +158,8 @@ func (r *renderer) hasOwnLines(n *Node) bool {
 
 // swapToken puts text in the place of token, and returns where it is in the output.
 func (r *renderer) swapToken(old *Node, token extent, text string, at place) int {
-	if gap := r.src[old.slot:token.start]; text == "" && !hasComment(gap) {
+	gap := r.src[old.slot:token.start]
+	if text == "" && !hasComment(gap) {
 		token.start = int(old.slot)
 	}
 	r.cut(token.start, token.end)
@@ -145,7 +171,7 @@ func (r *renderer) swapToken(old *Node, token extent, text string, at place) int
 	if text == "" && byteAt(r.src, skipSpaces(r.src, r.pos)) == '\t' {
 		r.needsCheck = true // the parser refuses a tab after a dash
 	}
-	start := r.out.Len()
+	start := len(r.out)
 	r.write(text)
 	r.keepCommentApart()
 	return start
@@ -178,7 +204,7 @@ func (r *renderer) dropEntries(old *Node) {
 func (r *renderer) replaceInline(old, want *Node, at place) {
 	r.cut(int(old.start), int(old.end))
 	touchesAnchor := old.syntax().anchor != "" && old.start == old.slot
-	if (old.start == old.end || touchesAnchor) && r.lastByte() != ' ' {
+	if (old.hasNoText() || touchesAnchor) && r.lastByte() != ' ' {
 		r.write(" ")
 	}
 	if at.isRoot {
@@ -188,14 +214,16 @@ func (r *renderer) replaceInline(old, want *Node, at place) {
 		r.writeMarkAnchor(r.markFor(old, want))
 		r.write(" ")
 	}
+	isYAMLNull := want.kind == Null && !r.strictJSON
+	keepsTag := old.syntax().tag != "" && customTag(want) != ""
 	switch {
-	case old.style == blockStyle:
+	case old.style == blockStyle: // Only a root can be in block style here.
 		r.root(want, column(r.src, int(old.start)))
 	case old.IsString() && want.IsString() && old.style != aliasStyle:
 		r.write(spell(want.unaliased(), old.style, true))
-	case want.kind == Null && want.text == "" && r.mayBeEmpty(old, at):
-		r.needsCheck = true
-	case want.kind == Null && !r.strictJSON, old.syntax().tag != "" && customTag(want) != "":
+	case isYAMLNull && want.text() == "" && r.mayBeEmpty(old, at):
+		// Nothing is written.
+	case isYAMLNull || keepsTag:
 		r.write(spellInline(want, noStyle, true))
 	default:
 		r.flow(want, at.format)
@@ -205,7 +233,8 @@ func (r *renderer) replaceInline(old, want *Node, at place) {
 
 // mayBeEmpty reports whether a null in the place of old needs no text: {key: }.
 func (r *renderer) mayBeEmpty(old *Node, at place) bool {
-	return !r.strictJSON && !at.isRoot && !at.inSequence && old.props == nil && strings.HasSuffix(r.out.String(), ": ")
+	isInMapping := !at.isRoot && !at.inSequence
+	return isInMapping && old.props == nil && strings.HasSuffix(r.buffered(), ": ")
 }
 
 // restoreAlias puts the alias back that a marked value was copied from.

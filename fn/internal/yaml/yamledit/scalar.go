@@ -10,24 +10,32 @@ import (
 )
 
 func spellsNull(s string) bool {
-	return s == "" || s == "~" || s == "null" || s == "Null" || s == "NULL"
+	switch s {
+	case "", "~", "null", "Null", "NULL":
+		return true
+	}
+	return false
 }
 
 func spellsBool(s string) bool {
-	return s == "true" || s == "True" || s == "TRUE" || s == "false" || s == "False" || s == "FALSE"
+	switch s {
+	case "true", "True", "TRUE", "false", "False", "FALSE":
+		return true
+	}
+	return false
 }
 
 // canonical returns one spelling for all scalars of the same type and value.
 func (n *Node) canonical() string {
 	switch n.typ {
 	case boolType:
-		return strings.ToLower(n.text)
+		return strings.ToLower(n.text())
 	case numberType:
-		if s, ok := canonicalNumber(n.text); ok {
+		if s, ok := canonicalNumber(n.text()); ok {
 			return s
 		}
 	}
-	return n.text
+	return n.text()
 }
 
 func canonicalNumber(s string) (string, bool) {
@@ -38,7 +46,8 @@ func canonicalNumber(s string) (string, bool) {
 	if u, err := strconv.ParseUint(s, 0, 64); err == nil {
 		return strconv.FormatUint(u, 10), true
 	}
-	switch s = strings.ToLower(strings.TrimPrefix(s, "+")); s {
+	s = strings.ToLower(strings.TrimPrefix(s, "+"))
+	switch s {
 	case ".inf", "-.inf", ".nan":
 		return s, true
 	}
@@ -53,7 +62,8 @@ func canonicalNumber(s string) (string, bool) {
 }
 
 // numberOrDate matches a superset of the integers, floats, sexagesimals and
-// timestamps of YAML 1.1 and 1.2, once underscores are removed.
+// timestamps of YAML 1.1 and 1.2, once underscores are removed. Examples are
+// 0x1F, 1e3, 12:30 and 2024-01-31.
 var numberOrDate = regexp.MustCompile(`^(?i:` +
 	`[-+]?(0x[0-9a-f]*|0[ob][-+]?[0-7]*|\.inf|\.nan|[0-9]*(:[0-9]+)*(\.[0-9]*)?(e[-+]?[0-9]+)?)` +
 	`|[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}([t ].*)?)$`)
@@ -80,7 +90,11 @@ func printable(r rune) bool {
 	if r < utf8.RuneSelf {
 		return isPlainASCII(byte(r))
 	}
-	return r >= 0xA0 && r != '\u2028' && r != '\u2029' && r != '\uFEFF' && r != '\uFFFE' && r != '\uFFFF'
+	switch r {
+	case '\u2028', '\u2029', '\uFEFF', '\uFFFE', '\uFFFF':
+		return false
+	}
+	return r >= 0xA0
 }
 
 func allPrintable(s string) bool {
@@ -94,12 +108,16 @@ func allPrintable(s string) bool {
 
 // fitsPlain reports whether s, unquoted, is read as one scalar with that text.
 func fitsPlain(s string, inFlow bool) bool {
-	switch {
-	case s == "" || s == "-" || !allPrintable(s),
-		strings.IndexByte(" ?:,[]{}#&*!|>'\"%@`", s[0]) >= 0,
-		strings.HasPrefix(s, "- ") || strings.HasPrefix(s, "---") || strings.HasPrefix(s, "..."),
-		strings.HasSuffix(s, " ") || strings.HasSuffix(s, ":"),
-		strings.Contains(s, ": ") || strings.Contains(s, " #"):
+	if s == "" || s == "-" || !allPrintable(s) {
+		return false
+	}
+	startsWithIndicator := strings.IndexByte(" ?:,[]{}#&*!|>'\"%@`", s[0]) >= 0 || strings.HasPrefix(s, "- ")
+	startsWithMarker := strings.HasPrefix(s, "---") || strings.HasPrefix(s, "...")
+	if startsWithIndicator || startsWithMarker || strings.HasSuffix(s, " ") {
+		return false
+	}
+	looksLikeKey := strings.HasSuffix(s, ":") || strings.Contains(s, ": ")
+	if looksLikeKey || strings.Contains(s, " #") {
 		return false
 	}
 	return !inFlow || !strings.ContainsAny(s, ",?[]{}")
@@ -118,30 +136,31 @@ func fitsBlock(s string) bool {
 // fitsLiteral reports whether s can be a literal block that needs neither an
 // indentation indicator nor blank lines after it.
 func fitsLiteral(s string) bool {
-	return s != "" && !isBlank(s[0]) && s[0] != '\n' && !strings.HasSuffix(s, "\n\n") && fitsBlock(s)
+	startsWithText := s != "" && !isBlank(s[0]) && s[0] != '\n'
+	return startsWithText && !strings.HasSuffix(s, "\n\n") && fitsBlock(s)
 }
 
 // spell writes a scalar or a null on one line. A string keeps the quotes of the
 // given style if it can, and otherwise gets them only if it needs them.
 func spell(n *Node, like style, inFlow bool) string {
 	switch {
-	case n.kind == Null && n.text == "" && inFlow:
+	case n.kind == Null && n.text() == "" && inFlow:
 		return "null"
 	case !n.IsString():
-		return n.text
+		return n.text()
 	case like == doubleStyle:
-		return quote(n.text)
-	case like == singleStyle && allPrintable(n.text):
-		return "'" + strings.ReplaceAll(n.text, "'", "''") + "'"
-	case !fitsPlain(n.text, inFlow):
-		return quote(n.text)
-	case n.style == plainStyle && n.syntax().tag == "" && n.text != "<<":
+		return quote(n.text())
+	case like == singleStyle && allPrintable(n.text()):
+		return "'" + strings.ReplaceAll(n.text(), "'", "''") + "'"
+	case !fitsPlain(n.text(), inFlow):
+		return quote(n.text())
+	case n.style == plainStyle && n.syntax().tag == "" && n.text() != "<<":
 		// Kubernetes reads an unquoted yes as true, so a copy of one must stay unquoted.
-		return n.text
-	case ambiguous(n.text):
-		return quote(n.text)
+		return n.text()
+	case ambiguous(n.text()):
+		return quote(n.text())
 	}
-	return n.text
+	return n.text()
 }
 
 // quote returns s in double quotes, valid as both YAML and JSON.
@@ -182,12 +201,13 @@ func spellJSON(n *Node) string {
 	case n.typ == boolType:
 		return n.canonical()
 	case n.typ == numberType:
-		if isJSONNumber(n.text) {
-			return n.text
+		if isJSONNumber(n.text()) {
+			return n.text()
 		}
-		if s := n.canonical(); isJSONNumber(s) {
+		s := n.canonical()
+		if isJSONNumber(s) {
 			return s
 		}
 	}
-	return quote(n.text)
+	return quote(n.text())
 }

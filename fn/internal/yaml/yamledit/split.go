@@ -39,21 +39,27 @@ type piece struct {
 // the wrong place, as inside a string, or if it has an alias to another piece.
 // Then src is parsed again in one piece.
 func parseYAML(src string, size int) ([]*Node, error) {
-	if pieces := split(src, size); len(pieces) > 1 {
-		err := parsePieces(src, pieces)
-		if err == nil {
-			if docs, ok := join(src, pieces); ok {
-				return docs, nil
-			}
+	whole := extent{0, len(src)}
+	pieces := split(src, size)
+	if len(pieces) == 1 {
+		return parsePiece(src, whole, 0, new(usage))
+	}
+	err := parsePieces(src, pieces)
+	if _, ok := errors.AsType[*limitError](err); ok {
+		return nil, err
+	}
+	if err == nil {
+		if docs, ok := join(src, pieces); ok {
+			return docs, nil
 		}
-		if _, ok := errors.AsType[*limitError](err); ok {
-			return nil, err
-		}
-		if tooLarge := checkPiece(src, 1); err != nil && tooLarge != nil {
+	} else {
+		// If the whole is too large to parse, the piece's error is the only clue to a mistake.
+		tooLarge := checkPiece(src, 1)
+		if tooLarge != nil {
 			return nil, errors.Join(err, tooLarge)
 		}
 	}
-	return parsePiece(src, extent{0, len(src)}, 0, new(usage))
+	return parsePiece(src, whole, 0, new(usage))
 }
 
 // split cuts src, about every size bytes, between documents and between the
@@ -74,7 +80,8 @@ func split(src string, size int) []piece {
 		at := next
 		next += len(line)
 		indent := skipSpaces(line, 0)
-		if dashes >= 0 && indent > dashes || skipTrivia(line, indent) == len(line) {
+		insideItem := dashes >= 0 && indent > dashes
+		if insideItem || skipTrivia(line, indent) == len(line) {
 			continue
 		}
 		full := at-pieces[len(pieces)-1].start >= size
@@ -113,7 +120,8 @@ func parsePieces(src string, pieces []piece) error {
 	errs := make([]error, len(pieces))
 	lines := 0
 	for i := 0; i < len(pieces) && failed.Err() == nil; i++ {
-		p, before := &pieces[i], lines
+		p := &pieces[i]
+		before := lines
 		lines += countBreaks(src[p.start:p.end])
 		group.Go(func() error {
 			p.docs, errs[i] = parsePiece(src, p.extent, before, &used)
@@ -130,49 +138,71 @@ func parsePieces(src string, pieces []piece) error {
 // has the shape that its role calls for.
 func join(src string, pieces []piece) ([]*Node, bool) {
 	var docs []*Node
+	// A node keeps no spare capacity, so the last document and its items grow in these.
+	var pairs, elements []*Node
 	for _, p := range pieces {
 		if p.role == startsDocument {
 			docs = append(docs, p.docs...)
+			pairs = nil
 			continue
 		}
 		if len(docs) == 0 || len(p.docs) == 0 {
 			return nil, false
 		}
 		root, part := docs[len(docs)-1], p.docs[0]
-		if !isSimpleBlock(root, Mapping) || skipTrivia(src, int(root.end)) != int(part.start) {
+		if !p.continues(src, root) {
 			return nil, false
 		}
+		root.end = part.end
+		root.flags |= part.flags & mustVisit
 		if p.role == moreKeys {
-			if !isSimpleBlock(part, Mapping) || int(part.start) != p.start {
-				return nil, false
+			if pairs == nil {
+				pairs = root.kids()
 			}
-			root.extend(part)
-			docs = append(docs, p.docs[1:]...)
+			pairs = append(pairs, part.kids()...)
+			root.content = kidsContent(pairs)
+			if len(p.docs) > 1 {
+				docs = append(docs, p.docs[1:]...)
+				pairs = nil
+			}
 			continue
 		}
-		items := root.kids[len(root.kids)-1]
+		items := root.entry(root.entries() - 1)
 		if p.role == startsItems {
-			if items.kind != Null || items.start != items.end || items.props != nil || !strings.HasPrefix(src[items.head:], "items:") {
-				return nil, false
-			}
-			items.kind, items.style, items.start, items.line = Sequence, blockStyle, part.start, part.line
+			// The piece before ended in "items:", which it took for null.
+			items.kind, items.style = Sequence, blockStyle
+			items.start, items.line = part.start, part.line
+			elements = nil
 		}
-		if len(p.docs) != 1 || !isSimpleBlock(part, Sequence) {
-			return nil, false
-		}
-		items.extend(part)
-		root.end, root.flags = items.end, root.flags|items.flags&mustVisit
+		elements = append(elements, part.kids()...)
+		items.content = kidsContent(elements)
+		items.end = part.end
+		items.flags |= part.flags & mustVisit
 	}
 	return docs, true
 }
 
-func isSimpleBlock(n *Node, kind Kind) bool {
-	return n.kind == kind && n.style == blockStyle && n.props == nil
+// continues reports whether the piece's first document carries on where root ends, in the way
+// that its role says.
+func (p piece) continues(src string, root *Node) bool {
+	part := p.docs[0]
+	if !isSimpleBlock(root, Mapping) || skipTrivia(src, int(root.end)) != int(part.start) {
+		return false
+	}
+	if p.role == moreKeys {
+		return isSimpleBlock(part, Mapping) && int(part.start) == p.start
+	}
+	if p.role == startsItems {
+		last := root.entry(root.entries() - 1)
+		isEmpty := last.kind == Null && last.hasNoText() && last.props == nil
+		if !isEmpty || !strings.HasPrefix(src[last.head:], "items:") {
+			return false
+		}
+	}
+	return len(p.docs) == 1 && isSimpleBlock(part, Sequence)
 }
 
-// extend appends the entries of rest to a collection that is still being parsed.
-func (n *Node) extend(rest *Node) {
-	n.kids = append(n.kids, rest.kids...)
-	n.end = rest.end
-	n.flags |= rest.flags & mustVisit
+// isSimpleBlock reports whether n is a block collection without an anchor, a tag or a merge key.
+func isSimpleBlock(n *Node, kind Kind) bool {
+	return n.kind == kind && n.style == blockStyle && n.props == nil
 }

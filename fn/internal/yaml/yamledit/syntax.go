@@ -15,7 +15,7 @@ type span struct {
 	head, slot, start, end int32
 }
 
-// An extent is a range of bytes.
+// An extent is a range of bytes, or of the elements of a list. It excludes end.
 type extent struct {
 	start, end int
 }
@@ -67,12 +67,15 @@ type props struct {
 	written []*Node
 }
 
-// syntax returns the node's props, or zero ones.
-func (n *Node) syntax() props {
+// noProps stands for the props of a node that has none.
+var noProps props
+
+// syntax returns the node's props, or zero ones. The caller must not modify them.
+func (n *Node) syntax() *props {
 	if n.props == nil {
-		return props{}
+		return &noProps
 	}
-	return *n.props
+	return n.props
 }
 
 // ensureProps returns the props of a node that is still being parsed.
@@ -92,7 +95,7 @@ func (n *Node) written() []*Node {
 	case n.props != nil && n.props.written != nil:
 		return n.props.written
 	}
-	return n.kids
+	return n.kids()
 }
 
 // entry returns the value of the i-th entry in a parsed collection's text.
@@ -100,7 +103,7 @@ func (n *Node) entry(i int) *Node {
 	if n.kind == Mapping {
 		return n.written()[2*i+1]
 	}
-	return n.kids[i]
+	return n.kids()[i]
 }
 
 // entries returns the number of entries in a parsed collection's text.
@@ -110,6 +113,11 @@ func (n *Node) entries() int {
 	}
 	return len(n.written())
 }
+
+// hasNoText reports whether a parsed value takes no room in the text, as the null in "key:".
+func (n *Node) hasNoText() bool { return n.start == n.end }
+
+func (n *Node) isQuoted() bool { return n.style == singleStyle || n.style == doubleStyle }
 
 func (n *Node) isBlockScalar() bool { return n.style == literalStyle || n.style == foldedStyle }
 

@@ -1,6 +1,12 @@
 package yamledit
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
+
+// The functions in this file take a text s and a position i in it, in bytes. Those that skip
+// something return the position after it.
 
 func isBlank(c byte) bool { return c == ' ' || c == '\t' }
 
@@ -23,7 +29,7 @@ func breakAt(s string, i int) int {
 	switch byteAt(s, i) {
 	case '\n':
 		return 1
-	case '\r', 0xC2, 0xE2:
+	case '\r', 0xC2, 0xE2: // the first bytes of the others
 		for _, b := range lineBreaks {
 			if strings.HasPrefix(s[i:], b) {
 				return len(b)
@@ -36,7 +42,7 @@ func breakAt(s string, i int) int {
 // breakBefore returns the length of the line break that ends at i, or 0.
 func breakBefore(s string, i int) int {
 	switch byteAt(s, i-1) {
-	case '\n', '\r', 0x85, 0xA8, 0xA9:
+	case '\n', '\r', 0x85, 0xA8, 0xA9: // their last bytes
 		for _, b := range lineBreaks {
 			if strings.HasSuffix(s[:i], b) {
 				return len(b)
@@ -116,29 +122,44 @@ func skipWhite(s string, i int) int {
 // skipTrivia skips blanks, line breaks and comments.
 func skipTrivia(s string, i int) int {
 	for {
-		if i = skipWhite(s, i); byteAt(s, i) != '#' {
+		i = skipWhite(s, i)
+		if byteAt(s, i) != '#' {
 			return i
 		}
 		i = lineEnd(s, i)
 	}
 }
 
+func hasComment(trivia string) bool { return strings.Contains(trivia, "#") }
+
 // skipName skips the name of an anchor.
 func skipName(s string, i int) int {
-	for i < len(s) && (isWordByte(s[i]) && s[i] < 0x80 || s[i] == '-') {
+	for i < len(s) && isNameByte(s[i]) {
 		i++
 	}
 	return i
 }
 
-func isWordByte(c byte) bool {
-	return c >= 0x80 || c == '_' || '0' <= c && c <= '9' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
+func isNameByte(c byte) bool { return isAlphanumeric(c) || c == '_' || c == '-' }
+
+// isWordByte takes all characters beyond ASCII for letters.
+func isWordByte(c byte) bool { return isAlphanumeric(c) || c == '_' || c >= utf8.RuneSelf }
+
+func isAlphanumeric(c byte) bool {
+	isDigit := '0' <= c && c <= '9'
+	isLower := 'a' <= c && c <= 'z'
+	isUpper := 'A' <= c && c <= 'Z'
+	return isDigit || isLower || isUpper
 }
 
 // hasMarker reports whether a line that starts with "---" or "...", whichever
 // marker is, begins at i.
 func hasMarker(s string, i int, marker string) bool {
-	return strings.HasPrefix(s[i:], marker) && endsToken(s, i+len(marker)) && (i == 0 || breakBefore(s, i) > 0)
+	if !strings.HasPrefix(s[i:], marker) {
+		return false
+	}
+	startsLine := i == 0 || breakBefore(s, i) > 0
+	return startsLine && endsToken(s, i+len(marker))
 }
 
 // quotedEnd returns the position after the quoted scalar that opens at i.
@@ -146,7 +167,9 @@ func quotedEnd(s string, i int) int {
 	q := byteAt(s, i)
 	for i++; i < len(s); i++ {
 		switch {
-		case q == '"' && s[i] == '\\', q == '\'' && s[i] == q && byteAt(s, i+1) == q:
+		case q == '"' && s[i] == '\\': // an escape
+			i++
+		case q == '\'' && strings.HasPrefix(s[i:], "''"): // a doubled quote
 			i++
 		case s[i] == q:
 			return i + 1
@@ -173,40 +196,50 @@ type blockScalar struct {
 // collection whose entries are at the column parent (-1 for a root).
 func scanBlockScalar(s string, i, parent int) blockScalar {
 	var b blockScalar
-	var chomp byte
+	var chomp byte // '-' drops the final line break, and '+' keeps the empty lines after it too.
 	for i++; strings.IndexByte("+-123456789", byteAt(s, i)) >= 0; i++ {
 		if s[i] == '+' || s[i] == '-' {
 			chomp = s[i]
 		} else {
-			b.indent, b.explicit = max(parent, 0)+int(s[i]-'0'), true
+			b.explicit = true
+			b.indent = max(parent, 0) + int(s[i]-'0')
 		}
 	}
 	b.header, b.end = i, i
 	body := nextLine(s, i)
 	if !b.explicit {
-		b.indent = max(parent+1, 1)
-		for line := body; ; line = nextLine(s, line) {
-			text := skipSpaces(s, line)
-			b.indent = max(b.indent, text-line)
-			if breakAt(s, text) == 0 {
-				break
-			}
-		}
+		b.indent = max(parent+1, 1, detectIndent(s, body))
 	}
 	for line := body; line < len(s); {
 		text := min(skipSpaces(s, line), line+b.indent)
 		end := lineEnd(s, text)
-		if text == len(s) || text < end && text-line < b.indent {
+		hasText := text < end
+		isOutdented := hasText && text-line < b.indent
+		if isOutdented || text == len(s) {
 			b.tabbed = byteAt(s, text) == '\t'
 			break
 		}
-		if text < end || chomp == '+' {
+		if hasText || chomp == '+' {
 			b.end = end
 		}
 		line = end + breakAt(s, end)
 	}
 	if chomp != '-' && b.end > b.header {
-		b.finalBreak, b.open = b.end < len(s), b.end == len(s)
+		b.finalBreak = b.end < len(s)
+		b.open = b.end == len(s)
 	}
 	return b
+}
+
+// detectIndent returns the deepest indentation from a line on, up to the first that is not empty.
+func detectIndent(s string, line int) int {
+	indent := 0
+	for {
+		text := skipSpaces(s, line)
+		indent = max(indent, text-line)
+		if breakAt(s, text) == 0 {
+			return indent
+		}
+		line = nextLine(s, line)
+	}
 }

@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"berth.fn/berth/fn/internal/api/report"
+	"berth.fn/berth/fn/internal/command/lockfile"
+	"berth.fn/berth/fn/internal/engine"
+	"berth.fn/berth/fn/internal/imageref"
+)
+
+// movesTables describes an update in Markdown that also reads well as text.
+func movesTables(locks lockfile.Summary) string {
+	var tables []string
+	if rows := chartRows(locks.ChartMoves); rows != nil {
+		tables = append(tables, markdown([]string{"Chart", "Requested", "Old", "New"}, rows))
+	}
+	if rows := imageRows(locks.Moves); rows != nil {
+		tables = append(tables, markdown([]string{"Image", "Old", "New"}, rows))
+	}
+	if tables == nil {
+		return "Nothing moved.\n"
+	}
+	return strings.Join(tables, "\n")
+}
+
+func imageRows(moves []lockfile.Move) [][]string {
+	var rows [][]string
+	for _, m := range moves {
+		before := code(m.Old)
+		after := code(m.New)
+		switch {
+		case m.OldImage != "":
+			before = code(imageref.Split(m.OldImage).Tag) + " " + before
+			after = code(imageref.Split(m.Key.Image).Tag) + " " + after
+		case m.Old == m.New:
+			continue // The pin has only entered the lock.
+		case m.Old == "":
+			before = "(none)"
+		}
+		rows = append(rows, []string{code(m.Key.String()), before, after})
+	}
+	return rows
+}
+
+// chartRows shows a digest only where the version alone does not tell what moved.
+func chartRows(moves []engine.ChartMove) [][]string {
+	var rows [][]string
+	for _, m := range moves {
+		before := "(none)"
+		after := code(m.New.Version)
+		if m.Old != nil {
+			before = code(m.Old.Version)
+		}
+		if before == after {
+			before += " " + code(m.Old.Digest)
+			after += " " + code(m.New.Digest)
+		}
+		rows = append(rows, []string{code(m.New.Chart), code(m.New.Requested), before, after})
+	}
+	return rows
+}
+
+// code returns a text as code in a cell of a table.
+func code(text string) string {
+	return "`" + strings.ReplaceAll(report.Printable(text), "|", `\|`) + "`"
+}
+
+// markdown returns a table whose columns are aligned.
+func markdown(head []string, body [][]string) string {
+	widths := make([]int, len(head))
+	for _, row := range append([][]string{head}, body...) {
+		for i, cell := range row {
+			widths[i] = max(widths[i], len(cell))
+		}
+	}
+	var rule []string
+	for _, width := range widths {
+		rule = append(rule, strings.Repeat("-", width))
+	}
+
+	var b strings.Builder
+	for _, row := range append([][]string{head, rule}, body...) {
+		for i, cell := range row {
+			fmt.Fprintf(&b, "| %-*s ", widths[i], cell)
+		}
+		b.WriteString("|\n")
+	}
+	return b.String()
+}

@@ -1,0 +1,74 @@
+package report
+
+import (
+	"strings"
+
+	"berth.fn/berth/fn/internal/yaml/fieldpath"
+	"berth.fn/berth/fn/internal/yaml/resource"
+	"berth.fn/berth/fn/internal/yaml/yamledit"
+)
+
+// Place is what a result is about. Every field is optional.
+type Place struct {
+	// Unit is the folder of the unit, where a command works on several.
+	Unit     string
+	Resource *resource.Resource
+	// Field is a path in the resource, in the syntax of package fieldpath.
+	Field string
+	// Line is set where no field leads to the line, as for a syntax error. Read it through
+	// [Place.LineInFile].
+	Line int
+
+	// Embedded, Container and Part are not printed with a result. They let the policy's ignore
+	// list select a result as a component selects a container.
+	Embedded        *resource.Resource
+	Container, Part string
+}
+
+// InFile returns the place of a file or a folder as a whole.
+func InFile(path string) Place {
+	return Place{Resource: &resource.Resource{Origin: resource.Origin{File: path}}}
+}
+
+// LineInFile returns the place's line in the file that it names, or 0 if that is not known.
+//
+// It is the line on which the field's value starts. If the file lacks the field, as it does when
+// a patch or berth adds that, it is the line of the nearest parent that the file has. A chart's
+// resource is in no file, and gets the line of its HelmRelease.
+//
+// The line is looked up only here, so that a run which prints none pays nothing.
+func (p Place) LineInFile() int {
+	if p.Line != 0 || p.Resource == nil {
+		return p.Line
+	}
+	if p.Resource.Release != nil {
+		return p.Resource.Release.Document.Line()
+	}
+	return nearestValue(p.Resource.Document, p.Field).Line()
+}
+
+// nearestValue returns the value of a field or else of its nearest parent, which may be the document.
+func nearestValue(document *yamledit.Node, field string) *yamledit.Node {
+	// A document inside a string counts its lines from the start of that string.
+	field, _, _ = strings.Cut(field, "[doc=")
+	for field != "" {
+		pattern, err := fieldpath.Parse(field)
+		if err == nil && pattern.IsSingle() {
+			found := pattern.Find(fieldpath.Root(document), nil)
+			if len(found) > 0 && found[0].Node.Line() != 0 {
+				return found[0].Node
+			}
+		}
+		lastStep := max(strings.LastIndexAny(field, ".["), 0)
+		field = field[:lastStep]
+	}
+	return document
+}
+
+// outerUnit returns the unit, unless the place's file lies in its folder and so tells it already.
+func (p Place) outerUnit() string {
+	if p.Resource != nil && strings.HasPrefix(p.Resource.File+"/", p.Unit+"/") {
+		return ""
+	}
+	return p.Unit
+}

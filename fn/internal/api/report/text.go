@@ -1,0 +1,169 @@
+package report
+
+// This file prints results for people. No other code makes text of a result, and none reads that text.
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"berth.fn/berth/fn/internal/yaml/yamledit"
+)
+
+// Lines returns the errors, the warnings and the notes of the given reasons,
+// for a terminal or a log.
+func (rs Results) Lines(notes ...Reason) []string {
+	var lines []string
+	for _, r := range rs {
+		if r.Severity == Info && !slices.Contains(notes, r.Reason) {
+			continue
+		}
+		if r.Reason == Summary {
+			lines = append(lines, Printable(r.Message()))
+		} else {
+			lines = append(lines, r.String())
+		}
+	}
+	return lines
+}
+
+// String returns the result as a line for a terminal or a log.
+func (r Result) String() string {
+	at := r.Shown()
+	var file, name string
+	if at.Resource != nil {
+		file = at.Resource.File
+		if at.Resource.Kind != "" {
+			name = at.Resource.String()
+		}
+	}
+	heading := fmt.Sprintf("%s %s", r.Severity, r.Reason)
+	return Printable(joinWithColons(heading, at.outerUnit(), file, name, at.Field) + ": " + r.Message())
+}
+
+// Message gives the cause, the remedy and the advice as one text. It is only for printing.
+func (r Result) Message() string {
+	message := joinWithColons(r.Cause, r.Remedy)
+	if r.standsFor == nil {
+		return joinWithColons(message, fieldsOnOneLine(r.Advice))
+	}
+	if r.Advice != nil {
+		message += " what stands below"
+	}
+	places := *r.standsFor
+	if len(places) > 1 {
+		message += fmt.Sprintf(" (%d times%s)", len(places), r.otherPlaces(places))
+	}
+	return message
+}
+
+// joinWithColons leaves out the parts that are empty.
+func joinWithColons(parts ...string) string {
+	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
+	return strings.Join(parts, ": ")
+}
+
+// Condensed returns the results with each repeated warning or note once, at its first place. It
+// then prints with its count. Advice is not printed with a condensed result, which refers to
+// [Results.Advice] instead.
+func (rs Results) Condensed() Results {
+	var condensed Results
+	placesOf := map[statement]*[]string{}
+	for _, r := range rs {
+		places, isRepeated := placesOf[r.statement()]
+		if isRepeated && r.Severity != Error {
+			*places = append(*places, r.unitOrFile())
+			continue
+		}
+		r.standsFor = &[]string{r.unitOrFile()}
+		placesOf[r.statement()] = r.standsFor
+		condensed = append(condensed, r)
+	}
+	return condensed
+}
+
+// unitOrFile returns the unit of a result. Outside a repository there is none, and it returns the file.
+func (r Result) unitOrFile() string {
+	at := r.Shown()
+	if at.Unit != "" || at.Resource == nil {
+		return at.Unit
+	}
+	return at.Resource.File
+}
+
+// otherPlaces names the units or files after the result's own, if they are few.
+func (r Result) otherPlaces(places []string) string {
+	const few = 3
+	others := slices.Compact(slices.Clone(places))[1:]
+	others = slices.DeleteFunc(others, func(place string) bool { return place == "" })
+	switch {
+	case len(others) == 0:
+		return ""
+	case len(others) <= few:
+		return ", also in " + strings.Join(others, ", ")
+	case r.Unit == "":
+		return fmt.Sprintf(", in %d files; --results lists each", len(others)+1)
+	default:
+		return fmt.Sprintf(", in %d units; --results lists each", len(others)+1)
+	}
+}
+
+// Advice returns the advice of all results as one block of YAML to paste under the policy's
+// spec, or "" if there is none.
+func (rs Results) Advice() string {
+	var block strings.Builder
+	for line := range strings.Lines(string(yamledit.Encode(rs.mergedAdvice()))) {
+		block.WriteString("  " + line)
+	}
+	return block.String()
+}
+
+// fieldsOnOneLine writes a map without its outer braces, such as embedded: [{env: IMAGE}].
+func fieldsOnOneLine(n *yamledit.Node) string {
+	var fields []string
+	for key, value := range n.Fields() {
+		fields = append(fields, yamledit.Inline(key)+": "+onOneLine(value))
+	}
+	return strings.Join(fields, ", ")
+}
+
+// onOneLine writes a value in YAML's flow style.
+func onOneLine(n *yamledit.Node) string {
+	switch {
+	case n.Kind() == yamledit.Mapping:
+		return "{" + fieldsOnOneLine(n) + "}"
+	case n.Kind() == yamledit.Sequence:
+		var items []string
+		for _, item := range n.Items() {
+			items = append(items, onOneLine(item))
+		}
+		return "[" + strings.Join(items, ", ") + "]"
+	case n.IsString():
+		return yamledit.Inline(n.Text())
+	default:
+		return n.JSON()
+	}
+}
+
+// Printable escapes the characters with which text from a manifest could break
+// a line or steer a terminal.
+func Printable(s string) string {
+	var b strings.Builder
+	for _, r := range s {
+		if unicode.IsPrint(r) {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(fmt.Sprintf("%+q", r), "'"))
+		}
+	}
+	return b.String()
+}
+
+// Count returns "1 image" or "2 images".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

@@ -1,0 +1,79 @@
+// Package command has one function for each of berth's commands.
+//
+// Each calls the stages of a [workspace.Workspace] that it needs, and hands them the steps that the
+// engine is to do, which are in steps.go. No command prints or writes anything. It returns a [Report]
+// with what to print, and with the files to save.
+package command
+
+import (
+	"berth.fn/berth/fn/internal/api/report"
+	"berth.fn/berth/fn/internal/command/lockfile"
+	"berth.fn/berth/fn/internal/command/workspace"
+	"berth.fn/berth/fn/internal/engine"
+	"berth.fn/berth/fn/internal/render"
+)
+
+// Options are the flags that all commands share.
+type Options = workspace.Options
+
+// Report is what came of a command.
+type Report struct {
+	Results report.Results
+	// Output is the manifests, from a command that prints them and has not failed.
+	Output []byte
+	// Images are those of the manifests, from a command that lists them.
+	Images []engine.Image
+	// Locks says what a command that saves has done to the locks.
+	Locks lockfile.Summary
+	// Changes are the files to save. The units that have failed have none.
+	Changes workspace.Changes
+
+	workspace *workspace.Workspace
+}
+
+// OK reports whether there has been no error so far.
+func (r *Report) OK() bool { return !r.Results.Failed() }
+
+// Fail adds an error to the results, unless it is nil.
+func (r *Report) Fail(reason report.Reason, err error) {
+	r.Results = append(r.Results, render.Failure(reason, err)...)
+}
+
+// IsRepository reports whether the command has worked on the units of a repository.
+func (r *Report) IsRepository() bool { return r.workspace.IsRepository() }
+
+// IsInput reports whether a path leads to a file that some command would read.
+func (r *Report) IsInput(path string) bool { return r.workspace.IsInput(path) }
+
+// newReport returns the report for some results. Unless one is an error, it ends with a summary.
+func newReport(w *workspace.Workspace, results workspace.Results, summary string) *Report {
+	r := &Report{Results: results.All(), workspace: w}
+	if r.OK() {
+		r.Results.Infof(report.Summary, report.Place{}, "%s", summary)
+	}
+	return r
+}
+
+// summarize is newReport with a summary that counts the images.
+func summarize(w *workspace.Workspace, results workspace.Results) *Report {
+	counts := w.Counts()
+	counts.Unseen = len(results.OfUnits.Unseen())
+	return newReport(w, results, counts.String())
+}
+
+// withOutput adds the manifests to a report, unless the command has failed.
+func (r *Report) withOutput() *Report {
+	if r.OK() {
+		output, err := r.workspace.Output()
+		r.Fail(report.WriteFailed, err)
+		r.Output = output
+	}
+	return r
+}
+
+// withChanges adds the files to save to a report.
+func (r *Report) withChanges() *Report {
+	r.Locks = r.workspace.Locks()
+	r.Changes = r.workspace.Changes()
+	return r
+}

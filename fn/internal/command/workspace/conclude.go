@@ -1,0 +1,155 @@
+package workspace
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"berth.fn/berth/fn/internal/api/report"
+	"berth.fn/berth/fn/internal/command/lockfile"
+	"berth.fn/berth/fn/internal/engine"
+	"berth.fn/berth/fn/internal/gitops/repository"
+	"berth.fn/berth/fn/internal/render/kustomize"
+	"berth.fn/berth/fn/internal/yaml/resource"
+)
+
+// Results are what there is to say of a workspace.
+type Results struct {
+	// OfUnits are in the order of the units. Others concern no single unit.
+	OfUnits, Others report.Results
+}
+
+// All returns the results in the order in which they are printed, each once.
+func (r Results) All() report.Results { return slices.Concat(r.OfUnits, r.Others).Distinct() }
+
+// Results gathers the results of all stages so far.
+func (w *Workspace) Results() Results {
+	failed := map[*repository.Unit]bool{}
+	for _, u := range w.units {
+		failed[u.found] = u.failed()
+	}
+	results := Results{Others: slices.Clone(w.results)}
+	for _, u := range w.units {
+		if u.role != bystander {
+			results.OfUnits = append(results.OfUnits, u.allResults(failed[u.found.PartOf])...)
+		}
+	}
+	for _, store := range w.locks {
+		if store.IsUnfinished {
+			results.Others.Errorf(report.NotLocked, report.Place{}, "the lock is not complete, but keeps the %s that this run found", report.Count(store.Added(), "digest")).
+				Fix("run `berth lock` again, and it goes on from there")
+		}
+	}
+	return results
+}
+
+// allResults returns what there is to say of a unit. outerFailed says that the unit is part of
+// another one, which has failed.
+//
+// An input that repeats another would say everything twice. So only its errors are kept, and even
+// those only if the input that it repeats has none.
+func (u *Unit) allResults(outerFailed bool) report.Results {
+	repeatedFailed := outerFailed
+	for _, in := range u.inputs {
+		if !in.repeats && in.out.Results.Failed() {
+			repeatedFailed = true
+		}
+	}
+	results := u.judge(u.unseen)
+	for _, in := range u.inputs {
+		if !in.repeats {
+			results = append(results, in.out.Results...)
+		} else if !repeatedFailed {
+			results = append(results, in.out.Results.Errors()...)
+		}
+	}
+	results = append(results, u.results...)
+	if u.role == includer {
+		results = results.Errors()
+	}
+	for i := range results {
+		results[i].Unit = u.name
+	}
+	return results
+}
+
+// ReportEveryLostPin gives each pin that is not deployed a warning of its own, also where another
+// warning says that its edit is withheld.
+func (w *Workspace) ReportEveryLostPin() {
+	for _, u := range w.units {
+		for _, in := range u.inputs {
+			in.out.Results = append(in.out.Results, in.explained...)
+		}
+	}
+}
+
+// eachListed calls a function for the inputs under the paths, leaving out those that repeat another.
+func (w *Workspace) eachListed(do func(*Unit, *input)) {
+	for _, u := range w.units {
+		for _, in := range u.inputs {
+			if u.role == asked && !in.repeats {
+				do(u, in)
+			}
+		}
+	}
+}
+
+// Resources returns those under the paths as they were read, in groups that are deployed together.
+func (w *Workspace) Resources() [][]*resource.Resource {
+	var resources [][]*resource.Resource
+	w.eachListed(func(_ *Unit, in *input) { resources = append(resources, in.items) })
+	return resources
+}
+
+// CountUnits returns how many units under the paths deploy something of their own, or fail.
+func (w *Workspace) CountUnits() int {
+	count := 0
+	for _, u := range w.units {
+		hasOwn := slices.ContainsFunc(u.inputs, func(in *input) bool { return !in.repeats })
+		if u.role == asked && (hasOwn || u.failed()) {
+			count++
+		}
+	}
+	return count
+}
+
+// Images returns those that the latest step has listed.
+func (w *Workspace) Images() []engine.Image {
+	var images []engine.Image
+	w.eachListed(func(u *Unit, in *input) {
+		for _, image := range in.out.Images {
+			image.Unit = u.name
+			images = append(images, image)
+		}
+	})
+	return images
+}
+
+// Counts adds up those of the latest step.
+func (w *Workspace) Counts() engine.Counts {
+	var counts engine.Counts
+	w.eachListed(func(_ *Unit, in *input) { counts = counts.Plus(in.out.Counts) })
+	return counts
+}
+
+// Locks says what the locks that are to be saved hold now, and what has moved in them.
+func (w *Workspace) Locks() lockfile.Summary {
+	var summary lockfile.Summary
+	for _, store := range w.locksToSave() {
+		summary.Include(store, func(digest string) bool { return w.isInChangingFile(store, digest) })
+	}
+	return summary
+}
+
+// isInChangingFile reports whether a digest stands in a generated file that is going to change,
+// among the units of one lock.
+func (w *Workspace) isInChangingFile(store *lockfile.Store, digest string) bool {
+	return slices.ContainsFunc(w.units, func(u *Unit) bool {
+		if !u.changesGeneratedFile() || u.policy.lock != store {
+			return false
+		}
+		data, _ := os.ReadFile(filepath.Join(u.name, kustomize.GeneratedFile)) // A missing file holds no digest.
+		return bytes.Contains(data, []byte(digest))
+	})
+}

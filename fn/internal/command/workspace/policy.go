@@ -1,0 +1,109 @@
+package workspace
+
+import (
+	"path/filepath"
+	"slices"
+
+	"berth.fn/berth/fn/internal/api/lock"
+	"berth.fn/berth/fn/internal/api/report"
+	"berth.fn/berth/fn/internal/command/locate"
+	"berth.fn/berth/fn/internal/command/lockfile"
+	"berth.fn/berth/fn/internal/engine"
+	"berth.fn/berth/fn/internal/render/files"
+	"berth.fn/berth/fn/internal/yaml/resource"
+)
+
+// policy is a policy with its lock. Units share it.
+type policy struct {
+	// doc is nil where the default applies, which pins every image.
+	doc *resource.Resource
+	// engine is nil until the policy has been loaded.
+	engine *engine.Engine
+	// results are the errors in the policy.
+	results report.Results
+
+	// The file at lockPath need not exist. lock is nil until it is opened.
+	lockPath string
+	lock     *lockfile.Store
+}
+
+// isDefault reports whether the user has no policy here.
+func (p *policy) isDefault() bool { return p.doc == nil }
+
+// paths returns the files of the policy and its lock, which are no manifests. p may be nil.
+func (p *policy) paths() []string {
+	switch {
+	case p == nil:
+		return nil
+	case p.doc == nil || p.doc.File == "":
+		return []string{p.lockPath}
+	default:
+		return []string{p.doc.File, p.lockPath}
+	}
+}
+
+// isIn reports whether the policy comes from a certain file.
+func (p *policy) isIn(path string) bool {
+	return p.doc != nil && p.doc.File != "" && files.Resolve(p.doc.File) == files.Resolve(path)
+}
+
+// loadPolicy builds the engine of a unit's policy, unless another unit has done so. The policy may
+// refer to others, which are in the folders above it or among those that the callback returns.
+func (w *Workspace) loadPolicy(u *Unit, others func() []*resource.Resource) {
+	p := u.policy
+	if p.engine == nil && p.results == nil {
+		candidates, unreadable := w.finder.Candidates(p.doc, others())
+		e, invalid := w.newEngine(p.doc, candidates)
+		p.engine = e
+		p.results = slices.Concat(unreadable, invalid)
+	}
+	if p.results.Failed() {
+		w.block(u, p.results)
+	}
+	w.excuseRenderedCharts(u)
+}
+
+// newEngine loads a config, which may refer to policies among the items.
+func (w *Workspace) newEngine(doc *resource.Resource, items []*resource.Resource) (*engine.Engine, report.Results) {
+	client, results := w.pool.Load(doc, items)
+	return engine.New(client.Policy, client, client), results
+}
+
+// chooseEngine settles what runs on a unit whose manifests have been read.
+func (u *Unit) chooseEngine() {
+	if u.hasOnlyLayers() {
+		u.engine = engine.Observer()
+		return
+	}
+	u.engine = u.policy.engine
+	if !u.policy.isDefault() {
+		return
+	}
+	// The default pins everything, which is hardly what the author of a policy wants.
+	if stray := u.strayPolicy(); stray != nil {
+		u.results.Errorf(report.InvalidConfig, report.Place{Resource: stray}, "this policy is among the manifests, but there is no %s", locate.PolicyFile).
+			Fix("name the policy's file with -c")
+	}
+}
+
+// strayPolicy returns a policy among the unit's manifests, or nil.
+func (u *Unit) strayPolicy() *resource.Resource {
+	var resources []*resource.Resource
+	for _, in := range u.inputs {
+		resources = append(resources, in.items...)
+	}
+	if u.found.Files != nil {
+		// A file that holds nothing but a policy is not among a unit's files.
+		for _, r := range u.found.Policies() {
+			if filepath.Dir(r.File) == u.name {
+				resources = append(resources, r)
+			}
+		}
+	}
+	for _, r := range resources {
+		if r.Group == resource.Group && !lock.Is(r) {
+			return r
+		}
+	}
+	return nil
+}

@@ -1,0 +1,32 @@
+package engine
+
+import (
+	"cmp"
+
+	"berth.fn/berth/fn/internal/api/report"
+	"berth.fn/berth/fn/internal/yaml/resource"
+)
+
+// withSecrets returns a release as the place of a result that quotes its values or its chart. A
+// result about its record needs no such mark, since the record stands in a file for anyone to read.
+func (o *object) withSecrets() *resource.Resource {
+	return o.current.WithSecrets(o.release.rendering.Secrets)
+}
+
+// aboutRelease turns results about a chart's resource into ones about its release, which is what
+// the user can find in a file. The cause then starts like "in its chart's Job/migrate, spec: ".
+func aboutRelease(release, part *object, results report.Results) report.Results {
+	var moved report.Results
+	for _, result := range results {
+		if result.Field == "" {
+			result.Prefix("in its chart's %s/%s: ", part.current.Kind, part.current.Name)
+		} else {
+			result.Prefix("in its chart's %s/%s, %s: ", part.current.Kind, part.current.Name, result.Field)
+		}
+		result.Resource = release.withSecrets()
+		result.Embedded = cmp.Or(result.Embedded, part.current)
+		result.Field = ""
+		moved = append(moved, result)
+	}
+	return moved
+}

@@ -1,0 +1,213 @@
+package engine
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"berth.fn/berth/fn/internal/api/config"
+	"berth.fn/berth/fn/internal/api/record"
+	"berth.fn/berth/fn/internal/api/report"
+	"berth.fn/berth/fn/internal/engine/plan"
+	"berth.fn/berth/fn/internal/yaml/fieldpath"
+	"berth.fn/berth/fn/internal/yaml/yamledit"
+)
+
+// This file hands the edits of a chart's resources to the Delivery of their release, and reports
+// those that it withholds.
+
+// finishRelease finishes a release and the resources of its chart.
+func (r *run) finishRelease(o *object, extras []Extra, edit editor) {
+	rel := o.release
+	o.results = append(o.results, rel.plan.Results...)
+	if rel.rendering.Failure != nil {
+		// The earlier edit stays, since the release would be unpinned without it.
+		o.reportFailure()
+		r.describe(o, extras)
+		return
+	}
+	delivered := rel.deliver(r.wanted)
+	summarised := rel.reportWithheld()
+	o.results = append(o.results, rel.rendering.Delivery.Warnings(summarised)...)
+
+	for _, part := range rel.resources {
+		r.describe(part, extras)
+		o.counts = o.counts.Plus(part.counts)
+		o.inventory = append(o.inventory, part.inventory...)
+		o.results = append(o.results, aboutRelease(o, part, part.results)...)
+		part.findings = findings{}
+	}
+	rel.pins = rel.chartPins()
+	delivered.Pins = rel.pins
+	if edit.release != nil {
+		edit.release(o, rel.plan.Edits(delivered))
+	}
+}
+
+// reportFailure says why a release was not rendered.
+func (o *object) reportFailure() {
+	severity := report.Warning
+	if o.release.failed() {
+		severity = report.Error
+	}
+	failure := o.release.rendering.Failure
+	o.results.Addf(severity, failure.Reason, report.Place{Resource: o.withSecrets(), Field: failure.Field}, "%v", failure.Problem)
+}
+
+// chartPins returns the digests that berth gives the images of the chart, sorted.
+func (rel *release) chartPins() []record.ChartPin {
+	var pins []record.ChartPin
+	for _, part := range rel.resources {
+		for _, image := range part.plan.Images {
+			digest := image.Written().Digest
+			if image.Pin.Image != "" && digest != image.Authored.Digest {
+				pins = append(pins, record.NewChartPin(image.Pin, image.Adopted, digest))
+			}
+		}
+	}
+	slices.SortFunc(pins, func(a, b record.ChartPin) int {
+		return cmp.Or(
+			strings.Compare(a.Image, b.Image),
+			strings.Compare(a.Platform, b.Platform),
+			strings.Compare(a.Adopted, b.Adopted),
+			strings.Compare(a.Digest, b.Digest),
+		)
+	})
+	return slices.Compact(pins)
+}
+
+// hasPinsToMove reports whether the policy has edited the release before, or an adopted digest in
+// its chart has moved.
+func (rel *release) hasPinsToMove() bool {
+	return rel.earlier.Value != nil || slices.ContainsFunc(rel.pins, func(p record.ChartPin) bool { return p.Adopted != "" })
+}
+
+// wanted returns a chart's resource with the policy's edits, and without a record.
+func (r *run) wanted(part *object) *yamledit.Node {
+	for _, image := range part.plan.Images {
+		// An image that failed stays as it was, which for a chart is in the release's earlier edit.
+		if image.Failed && image.Earlier != "" {
+			image.Failed = false
+			image.SetDigest(image.Earlier)
+		}
+	}
+	edited := record.Record{Authored: part.current.Node, Edits: r.protect(part, part.plan.Edits())}
+	for i := range edited.Edits {
+		edited.Edits[i].Owner = "" // An edit without an owner is not recorded.
+	}
+	node, err := edited.Apply()
+	if err != nil {
+		part.results.Errorf(report.InvalidResource, report.Place{Resource: part.current}, "%v", err)
+		return part.current.Node
+	}
+	return node
+}
+
+// withholdPins finds out, before any look-up, which pins cannot be delivered. Those images are
+// then neither locked nor counted as verified.
+func (rel *release) withholdPins() { rel.deliver(withTrialDigests) }
+
+// withTrialDigests returns a chart's resource with a made-up digest on each image that needs one.
+func withTrialDigests(part *object) *yamledit.Node {
+	trial := record.Record{Authored: part.current.Node}
+	for _, image := range part.plan.Images {
+		if image.Pin.Image == "" || image.Target.Digest != "" || image.Failed {
+			continue
+		}
+		// Images get the same digest only if they would from a registry.
+		madeUp := fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(image.Pin.Image+image.Pin.Platform)))
+		image.SetDigest(madeUp)
+		pinned := yamledit.String(image.Written().String())
+		image.SetDigest("") // The image still has to be looked up.
+		trial.Edits = append(trial.Edits, record.Edit{Setting: config.Images, At: image.Site.At, Word: image.Site.Word, Value: pinned})
+	}
+	// If these edits cannot be made, the real ones fail as well, and are reported.
+	node, err := trial.Apply()
+	if err != nil {
+		return part.current.Node
+	}
+	return node
+}
+
+// deliver returns the edit of the release that makes each resource as wanted, as far as one can.
+// It sets the resources' outputs, and fails the images that the edit leaves out.
+func (rel *release) deliver(want func(part *object) *yamledit.Node) record.Edit {
+	rendered := make([]*yamledit.Node, len(rel.resources))
+	wanted := make([]*yamledit.Node, len(rel.resources))
+	for i, part := range rel.resources {
+		rendered[i] = part.current.Node
+		wanted[i] = want(part)
+	}
+	delivered := rel.rendering.Delivery.Deliver(rendered, wanted)
+	rel.withheld = append(rel.withheld, delivered.Withheld...)
+	for i, part := range rel.resources {
+		part.output = delivered.Resources[i]
+		asked := fieldpath.NewEditor(wanted[i])
+		got := fieldpath.NewEditor(part.output)
+		for _, image := range part.plan.Images {
+			if !yamledit.Equal(asked.Get(image.Site.At), got.Get(image.Site.At)) {
+				part.failUndelivered(image)
+			}
+		}
+	}
+	return delivered.Edit
+}
+
+// failUndelivered leaves an image as the chart has it. That is an error where the cluster would
+// then run a digest that is unverified or wrong.
+func (o *object) failUndelivered(image *plan.Image) {
+	hasNewDigest := image.Target.Digest != "" && image.Target.Digest != image.Authored.Digest
+	if image.Verify != nil && hasNewDigest {
+		o.results.Errorf(report.Unverified, image.Place(), "%q must be signed (spec.verify[%d]), but the digest that was checked is withheld", image.Site.Text, image.Verify[0]).
+			Fix("give it in the chart's values")
+	}
+	if image.WasCopy() {
+		o.results.Errorf(report.OutOfDate, image.Place(), "%q has the digest of another tag, and the right one is withheld", image.Site.Text).
+			Fix("correct it in the chart's values")
+	}
+	image.Failed = true
+	image.Earlier = ""
+}
+
+// reportWithheld warns of each image whose edit is withheld. The other edits get one warning for
+// each resource and reason, unless they are summarised. It returns how many of them are.
+func (rel *release) reportWithheld() (summarised int) {
+	type warning struct{ resource, cause string }
+	reported := map[warning]bool{}
+	for _, w := range rel.withheld {
+		part := rel.resources[w.Change]
+		images := part.failedImagesAt(w.Edit.At)
+		for _, image := range images {
+			part.results.Warnf(report.Unsupported, image.Place(), "%q is left as it is, because %v", image.Site.Text, w.Reason)
+		}
+		if images != nil {
+			continue
+		}
+		key := warning{resource: part.current.String(), cause: w.Reason.Cause}
+		if w.Summarised {
+			summarised++
+		} else if !reported[key] {
+			reported[key] = true
+			part.results.Warnf(report.Unsupported, report.Place{Resource: part.current}, "the policy's settings are withheld, because %v", w.Reason)
+		}
+	}
+	return summarised
+}
+
+// failedImagesAt returns the failed images in a field, or in the text that it holds.
+func (o *object) failedImagesAt(field *fieldpath.Path) []*plan.Image {
+	var images []*plan.Image
+	for _, image := range o.plan.Images {
+		if !image.Failed {
+			continue
+		}
+		for at := image.Site.At; at != nil; at = at.Parent() {
+			if at.Equal(field) {
+				images = append(images, image)
+			}
+		}
+	}
+	return images
+}

@@ -1,0 +1,72 @@
+package engine
+
+import (
+	"cmp"
+
+	"berth.fn/berth/fn/internal/engine/crd"
+	"berth.fn/berth/fn/internal/engine/plan"
+	"berth.fn/berth/fn/internal/memo"
+	"berth.fn/berth/fn/internal/problem"
+	"berth.fn/berth/fn/internal/yaml/resource"
+	"berth.fn/berth/fn/internal/yaml/yamledit"
+)
+
+// Input is the resources of one run, and what is known about their surroundings. Only Items is
+// required.
+type Input struct {
+	Items []*resource.Resource
+	// CRDs are those for discover from outside the items, whose own come first.
+	CRDs *crd.Set
+
+	// Releases are the kinds of resource whose charts are rendered, if the policy asks for that.
+	Releases []ReleaseKind
+	// Find returns the resources outside the items that a reference may mean.
+	Find func(group, kind, namespace, name string) []*resource.Resource
+	// AccountSecrets returns the names of the pull secrets of a ServiceAccount that is neither
+	// among the items nor known to Find. It is called, perhaps from several goroutines, only
+	// for a pod whose list berth starts. The namespace is the resource's own.
+	AccountSecrets func(namespace, name string) []string
+
+	// Stored, if not nil, says that a deployer applies the outcome over what is stored at present,
+	// so that a change which a cluster would refuse is withheld. It returns an item with the edits
+	// that a generated file has for it, or nil if it has none but those in its record.
+	Stored func(item *resource.Resource) *yamledit.Node
+	// Forced says that the deployer recreates an item whose change a cluster refuses.
+	Forced bool
+
+	// Remedy is what to do about a resource that is out of date, or an image that the lock
+	// lacks. By default it is to render the one, and to lock the other.
+	Remedy string
+	// NoRuleRemedy is what to do about an image that has to be signed, and that no rule pins. By
+	// default it is to add a rule.
+	NoRuleRemedy string
+}
+
+func (in *Input) outOfDateRemedy() problem.Words {
+	return problem.Words(cmp.Or(in.Remedy, "render it with berth (under kustomize, check that the function was allowed to run)"))
+}
+
+func (in *Input) notLockedRemedy() problem.Words {
+	return problem.Words(cmp.Or(in.Remedy, "run `berth lock`"))
+}
+
+func (in *Input) noRuleRemedy() problem.Words {
+	return problem.Words(cmp.Or(in.NoRuleRemedy, "pin it with an image rule"))
+}
+
+// outside returns what is known beyond the items. It searches once for each reference, since many
+// pods share one.
+func (in *Input) outside() plan.Outside {
+	outside := plan.Outside{AccountSecrets: in.AccountSecrets}
+	if in.Find == nil {
+		return outside
+	}
+	type reference struct{ group, kind, namespace, name string }
+	var found memo.Map[reference, []*resource.Resource]
+	outside.Find = func(group, kind, namespace, name string) []*resource.Resource {
+		return found.Get(reference{group: group, kind: kind, namespace: namespace, name: name}, func() []*resource.Resource {
+			return in.Find(group, kind, namespace, name)
+		})
+	}
+	return outside
+}

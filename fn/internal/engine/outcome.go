@@ -1,0 +1,159 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"berth.fn/berth/fn/internal/api/config"
+	"berth.fn/berth/fn/internal/api/lock"
+	"berth.fn/berth/fn/internal/api/report"
+	"berth.fn/berth/fn/internal/engine/crd"
+	"berth.fn/berth/fn/internal/engine/plan"
+	"berth.fn/berth/fn/internal/imageref"
+	"berth.fn/berth/fn/internal/yaml/resource"
+	"berth.fn/berth/fn/internal/yaml/yamledit"
+)
+
+// Outcome is what came of a run.
+type Outcome struct {
+	// Items has an entry for each of the input's, with every edit that succeeded. An
+	// item without edits is the very node that came in. The difference can be
+	// spliced into the item's text, or turned into a patch.
+	Items   []*yamledit.Node
+	Results report.Results
+	// Ignored are the warnings that the policy's ignore list keeps out of Results.
+	Ignored report.Results
+	// LockChanges is what to store in the lock, if Sources.CanSaveLock was set.
+	LockChanges lock.Changes
+	// Moves are the pins that changed or entered the lock, sorted.
+	Moves []Move
+	// ChartMoves is the same for charts.
+	ChartMoves []ChartMove
+	Counts     Counts
+	// Images is nil unless the run had the Extra called Inventory.
+	Images []Image
+	// Pairs are the tags and digests that authors have written, and no record accounts for.
+	Pairs []imageref.Ref
+	// Named says for each pattern of the Selection's Only whether it matched a pin.
+	Named []bool
+	// Unfinished says that a registry was too slow or out of reach, so that
+	// another run may get further.
+	Unfinished bool
+
+	// usage is nil for a run that stopped before it planned anything.
+	usage []plan.Usage
+	// crds and releaseKinds are those that the run had, for Audit. A build drops the CRDs that are
+	// local config.
+	crds         *crd.Set
+	releaseKinds []ReleaseKind
+	// copies are the references, as authored, that had the digest of another tag.
+	copies []string
+	// releases are those whose charts were rendered.
+	releases []*object
+}
+
+// with completes an outcome with what became of each resource.
+func (out Outcome) with(items []*resource.Resource, objects []*object) Outcome {
+	var results report.Results
+	for _, o := range objects {
+		results = append(results, o.results...)
+		out.Images = append(out.Images, o.inventory...)
+		out.Counts = out.Counts.Plus(o.counts)
+	}
+	out.Results = append(results, out.Results...)
+	out.Items, _ = assemble(items, objects)
+	return out
+}
+
+// Judge applies the policy's ignore list and its strict field to some results.
+func (e *Engine) Judge(results report.Results) report.Results {
+	kept, _ := e.judge(results)
+	return kept
+}
+
+func (e *Engine) judge(results report.Results) (kept, ignored report.Results) {
+	for _, result := range results {
+		if e.policy.Spec.Ignores(result) {
+			ignored = append(ignored, result)
+		} else {
+			kept = append(kept, result)
+		}
+	}
+	if e.policy.Spec.Strict {
+		kept = kept.AsErrors()
+	}
+	return kept, ignored
+}
+
+// Unmatched reports the components and renaming rules for which none of the runs had a use.
+// It leaves out those that the policy has inherited.
+func (e *Engine) Unmatched(outcomes ...Outcome) report.Results {
+	return e.UnmatchedIn(e.policy.Documents()[0], outcomes...)
+}
+
+// UnmatchedIn is Unmatched for what one of the policy's documents declares. The outcomes
+// may come from any engines whose policies have that document.
+func (e *Engine) UnmatchedIn(document *resource.Resource, outcomes ...Outcome) report.Results {
+	var usages []plan.Usage
+	for _, out := range outcomes {
+		usages = append(usages, out.usage...)
+	}
+	if usages == nil {
+		return nil
+	}
+	return e.Judge(e.planner.Unmatched(document, usages...))
+}
+
+// Conclude returns all results of a run that saw everything the policy is for:
+// its own, what matched nothing and, if there is no error, the summary.
+func (e *Engine) Conclude(out Outcome) report.Results {
+	results := slices.Concat(out.Results, e.Unmatched(out))
+	if !results.Failed() {
+		results.Infof(report.Summary, report.Place{}, "%s", out.Counts)
+	}
+	return results
+}
+
+// Counts describes the state that a run reached, and not what it did, so that a
+// second run gives the same numbers.
+type Counts struct {
+	Pinned, Unpinned int
+	// Unlocked are the pins that no lock holds.
+	Unlocked int
+	// Unseen are the places that may hold further images. A run leaves them to its caller.
+	Unseen int
+}
+
+// Plus adds two counts up.
+func (c Counts) Plus(o Counts) Counts {
+	return Counts{
+		Pinned:   c.Pinned + o.Pinned,
+		Unpinned: c.Unpinned + o.Unpinned,
+		Unlocked: c.Unlocked + o.Unlocked,
+		Unseen:   c.Unseen + o.Unseen,
+	}
+}
+
+func (c Counts) String() string {
+	s := fmt.Sprintf("%s pinned, %d unpinned, %d unlocked", report.Count(c.Pinned, "image"), c.Unpinned, c.Unlocked)
+	if c.Unseen > 0 {
+		s += fmt.Sprintf(", %d not seen", c.Unseen)
+	}
+	return s
+}
+
+func (r *run) count(images []*plan.Image) Counts {
+	var c Counts
+	for _, image := range images {
+		if image.Written().Digest == "" {
+			c.Unpinned++
+			continue
+		}
+		c.Pinned++
+		isInLock := r.sources.Lock != nil && image.Update != config.EveryRun
+		if image.Pin.Image != "" && !isInLock {
+			c.Unlocked++
+		}
+	}
+	return c
+}

@@ -1,0 +1,73 @@
+package plan
+
+// This file reports the images that berth knows of but does not edit. There are two warnings:
+//
+//   - Uncovered is for a string that looks like an image, in a field that berth does not know to
+//     hold one. It comes with the config that would make berth edit the string.
+//   - ImplicitImage is for an image that no single string holds, such as an operator's default.
+
+import (
+	"berth.fn/berth/fn/internal/api/report"
+	"berth.fn/berth/fn/internal/engine/site"
+	"berth.fn/berth/fn/internal/imageref"
+	"berth.fn/berth/fn/internal/problem"
+	"berth.fn/berth/fn/internal/yaml/fieldpath"
+)
+
+// reportUneditable warns of each image that the policy would change if berth could edit it.
+func (w *workload) reportUneditable() {
+	for _, missed := range w.Uneditable {
+		if missed.OverriddenBy != "" && w.plan.pkg.setsVariable(missed.OverriddenBy) {
+			continue // A variable of the operator replaces this image, so it never runs.
+		}
+		if missed.Image != "" {
+			w.failIfSignatureRequired(missed.At, missed.Container, missed.Image)
+		}
+		if !w.wouldEdit(missed) {
+			continue
+		}
+		place := w.place(missed.At, missed.Container)
+		if missed.Config == nil {
+			w.plan.Results.Warnf(report.ImplicitImage, place, "%v", missed.Why)
+		} else {
+			w.plan.Results.Advisef(report.Uncovered, place, missed.Config, "%v", describeUncovered(missed))
+		}
+	}
+}
+
+// wouldEdit reports whether the policy would change an image if berth could edit it. If not even
+// the image's name is known, it reports whether the policy pins any image there.
+func (w *workload) wouldEdit(missed site.UneditableImage) bool {
+	if missed.Image == "" {
+		return w.hasPinningRule(missed.Container)
+	}
+	return w.wouldChange(imageref.Split(missed.Image), w.ruleFor(missed.Image, missed.Container))
+}
+
+// describeUncovered returns the text of an Uncovered warning, up to the config that it advises.
+func describeUncovered(missed site.UneditableImage) *problem.Error {
+	left := problem.Errorf("%s looks like an image, and is left as it is", imageref.Quote(missed.Image))
+	if missed.Why != nil {
+		left = problem.Errorf("%v, because %v", left, missed.Why)
+	}
+	var condition, alternative problem.Words
+	ref := imageref.Split(missed.Image)
+	if ref.Tag == "" && ref.Digest == "" {
+		condition = "if nothing appends a tag to it, then "
+	}
+	if missed.Discoverable {
+		alternative = "set discover: true, or "
+	}
+	return left.FixAlso("%sto cover it, %sadd to the policy's spec", condition, alternative)
+}
+
+// failIfSignatureRequired is for an image that berth cannot pin. It adds an error if spec.verify
+// matches the image, since a signature is checked for a digest.
+func (w *workload) failIfSignatureRequired(at *fieldpath.Path, c *site.Container, image string) {
+	pkg := w.plan.pkg
+	if matching := pkg.verifiers(imageref.Split(image)); matching != nil {
+		w.plan.Results.Errorf(report.Unverified, w.place(at, c),
+			"%s must be signed (spec.verify[%d]), but berth cannot pin it here", imageref.Quote(image), matching[0]).
+			Fix("make it an image that berth covers, or narrow the entry's match")
+	}
+}

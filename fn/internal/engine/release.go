@@ -1,0 +1,113 @@
+package engine
+
+import (
+	"context"
+
+	"berth.fn/berth/fn/internal/api/config"
+	"berth.fn/berth/fn/internal/api/lock"
+	"berth.fn/berth/fn/internal/api/record"
+	"berth.fn/berth/fn/internal/api/report"
+	"berth.fn/berth/fn/internal/patch"
+	"berth.fn/berth/fn/internal/problem"
+	"berth.fn/berth/fn/internal/yaml/resource"
+	"berth.fn/berth/fn/internal/yaml/yamledit"
+)
+
+// A release is a resource that stands for others: a deployer renders a chart for it, and applies
+// what comes out. The engine has the chart rendered, runs the policy on its resources as on any
+// others, and hands their edits to a Delivery, which makes one edit of the release out of them.
+
+// ReleaseKind is what the engine needs to know about one kind of release. It is called from
+// several goroutines at once.
+type ReleaseKind interface {
+	// Recognises reports whether a resource is a release of this kind.
+	Recognises(r *resource.Resource) bool
+	// Setting returns the setting under which a release's record lists the edit of its Delivery.
+	Setting() config.Setting
+	// Render renders a release as its deployer would.
+	Render(ctx context.Context, request RenderRequest) Rendering
+}
+
+// RenderRequest is a release to render.
+type RenderRequest struct {
+	// Current is the release as it came in, and Authored as its author wrote it.
+	Current, Authored *resource.Resource
+	// Before are the edits of the kind's Setting that other policies have made before this one's.
+	// Earlier is this policy's own from an earlier run. It has no Value if there is none.
+	Before  []record.Edit
+	Earlier record.Edit
+	// Named returns the run's items of a kind that have, or had, a name.
+	Named func(kind, name string) []*resource.Resource
+	// Locked returns the archive of a chart to use. If it returns neither an archive nor a failure,
+	// the chart's repository is to be asked.
+	Locked func(lock.ChartKey) (*lock.Chart, *Failure)
+	// Offline forbids every connection.
+	Offline bool
+}
+
+// Rendering is what came of a RenderRequest.
+type Rendering struct {
+	// Secrets is nil unless some of the release's values come from a Secret. The engine marks the
+	// Resources and the Failure with them, and the Delivery must mark the places of its Warnings.
+	Secrets *resource.Secrets
+	// Failure is nil if the chart was rendered. Otherwise the fields below are not used.
+	Failure *Failure
+
+	Resources []*resource.Resource
+	// Namespace is that of the resources which name none.
+	Namespace string
+	// Archives are the charts that were used, for the lock.
+	Archives []lock.Chart
+	Delivery Delivery
+}
+
+// Failure says why a release was not rendered.
+type Failure struct {
+	// Reason is ImplicitImage if nothing is wrong, but berth cannot see the chart.
+	Reason report.Reason
+	// Field is the field of the release that is concerned, if one is.
+	Field   string
+	Problem *problem.Error
+}
+
+// Delivery takes the edits of one release's resources to the cluster. Where there is no way to do
+// that, it withholds them all.
+type Delivery interface {
+	// Deliver turns the rendered resources into the wanted ones, as far as it safely can. It is
+	// also called for a trial, and so must keep no state.
+	Deliver(rendered, wanted []*yamledit.Node) Delivered
+	// Warnings returns what there is to say about the release as a whole, given the number of
+	// withheld edits that were Summarised.
+	Warnings(summarised int) report.Results
+	// Replay returns a rendered resource with the policy's edits that are deployed at present.
+	// stored is what Input.Stored gives for the release, and may be nil.
+	Replay(rendered, stored *yamledit.Node) *yamledit.Node
+	// Audit returns nil if one of the deployed resources still delivers what the edited release does.
+	Audit(edited *yamledit.Node, deployed []*resource.Resource) *Loss
+}
+
+// Delivered is what a Delivery has made of some edits.
+type Delivered struct {
+	// Edit is the one edit of the release, with its At and its Value. It has no Value if there is
+	// nothing to deliver.
+	Edit record.Edit
+	// Resources has each resource as that edit leaves it.
+	Resources []*yamledit.Node
+	Withheld  []Withheld
+}
+
+// Withheld is an edit that is not delivered. Its Change is the position of the resource.
+type Withheld struct {
+	patch.Refusal
+	// Summarised says that the Delivery's Warnings cover it. The edit of an image gets a warning
+	// of its own all the same.
+	Summarised bool
+}
+
+// Loss says that a release is deployed without something that its pins depend on.
+type Loss struct {
+	// Field is the field of the release to report.
+	Field string
+	// What completes the sentence "It is not deployed with ... that pin its images".
+	What string
+}

@@ -1,0 +1,60 @@
+package engine_test
+
+import (
+	"context"
+	"testing"
+
+	"berth.fn/berth/fn/internal/api/config"
+	"berth.fn/berth/fn/internal/api/report"
+	"berth.fn/berth/fn/internal/engine"
+	"berth.fn/berth/fn/internal/patch"
+	"berth.fn/berth/fn/internal/problem"
+	"berth.fn/berth/fn/internal/yaml/resource"
+	"berth.fn/berth/fn/internal/yaml/yamledit"
+)
+
+// bundles is a kind of release that has no way to deliver an edit.
+type bundles struct{ resources []*resource.Resource }
+
+func (bundles) Recognises(r *resource.Resource) bool { return r.Kind == "Bundle" }
+
+func (bundles) Setting() config.Setting { return "" }
+
+func (b bundles) Render(context.Context, engine.RenderRequest) engine.Rendering {
+	return engine.Rendering{Resources: b.resources, Delivery: b}
+}
+
+func (bundles) Deliver(rendered, wanted []*yamledit.Node) engine.Delivered {
+	delivered := engine.Delivered{Resources: rendered}
+	for i := range rendered {
+		for _, edit := range patch.Diff(rendered[i], wanted[i]) {
+			refusal := patch.Refusal{Change: i, Edit: edit, Reason: problem.Errorf("a bundle takes no edits")}
+			delivered.Withheld = append(delivered.Withheld, engine.Withheld{Refusal: refusal})
+		}
+	}
+	return delivered
+}
+
+func (bundles) Warnings(int) report.Results { return nil }
+
+func (bundles) Replay(rendered, _ *yamledit.Node) *yamledit.Node { return rendered }
+
+func (bundles) Audit(*yamledit.Node, []*resource.Resource) *engine.Loss { return nil }
+
+func TestAReleaseWhoseEditsAreNotDelivered(t *testing.T) {
+	e := newEngine(t, "charts: {render: true}")
+	bundle := parse(t, "{apiVersion: example.com/v1, kind: Bundle, metadata: {name: b}}")
+	input := engine.Input{Items: []*resource.Resource{bundle}, Releases: []engine.ReleaseKind{bundles{resources: deployments(t, "app")}}}
+
+	ctx := t.Context()
+	out := e.Plan(ctx, input, engine.Sources{}).Resolve(ctx, engine.Known, engine.Registry).Verify(ctx).Apply(ctx, engine.Inventory, engine.MarkIncomplete)
+	if out.Items[0] != bundle.Node {
+		t.Errorf("the release has become %s", out.Items[0].JSON())
+	}
+	if len(out.Images) != 1 || out.Images[0].Image != "r.example/app:1" || out.Counts != (engine.Counts{Unpinned: 1}) {
+		t.Errorf("got %s, and the images %v", out.Counts, out.Images)
+	}
+	if len(out.Results) != 1 || out.Results[0].Resource != bundle || out.Results[0].Reason != report.Unsupported || !out.Results[0].Incomplete {
+		t.Errorf("got %q", out.Results.Lines())
+	}
+}

@@ -1,0 +1,48 @@
+package engine
+
+import (
+	"berth.fn/berth/fn/internal/api/config"
+	"berth.fn/berth/fn/internal/api/report"
+	"berth.fn/berth/fn/internal/yaml/resource"
+)
+
+// auditReleases is Audit for the releases of a run. It does not render them again, but asks each
+// one's Delivery whether it is deployed as the run left it.
+func (out *Outcome) auditReleases(deployed []*resource.Resource, cause Cause) report.Results {
+	var results report.Results
+	for _, o := range out.releases {
+		loss := o.release.rendering.Delivery.Audit(o.output, deployed)
+		lostPins := 0
+		for _, part := range o.release.resources {
+			own, lost := auditPart(part, loss, cause)
+			results = append(results, aboutRelease(o, part, own)...)
+			lostPins += lost
+		}
+		out.Images = append(out.Images, o.inventory...)
+		out.Counts.Pinned += o.counts.Pinned - lostPins
+		out.Counts.Unpinned += o.counts.Unpinned + lostPins
+		if lostPins > 0 {
+			warning := results.Warnf(cause.Reason, report.Place{Resource: o.current, Field: loss.Field},
+				"is not deployed with %s that pin %s of its chart: %v", loss.What, report.Count(lostPins, "image"), cause.problem())
+			warning.Incomplete = true
+		}
+	}
+	return results
+}
+
+// auditPart returns the results for one resource of a chart, and the number of pins that it loses
+// without a result of their own. loss is nil if the release is deployed with its edit.
+func auditPart(part *object, loss *Loss, cause Cause) (results report.Results, lostPins int) {
+	for _, image := range part.plan.Images {
+		isLost := loss != nil && image.Written().Digest != image.Authored.Digest
+		switch {
+		case cause.Static && image.Update == config.EveryRun:
+			reportUnpinned(&results, cause.Reason, image.Place(), image.Site.Text, errStaticEveryRun)
+		case isLost && image.Verify != nil:
+			reportUnchecked(&results, image.Place(), image.Site.Text, image.Verify[0], cause.problem())
+		case isLost:
+			lostPins++
+		}
+	}
+	return results, lostPins
+}

@@ -1,0 +1,180 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"berth.fn/berth/fn/internal/api/lock"
+	"berth.fn/berth/fn/internal/api/record"
+	"berth.fn/berth/fn/internal/api/report"
+	"berth.fn/berth/fn/internal/engine/plan"
+	"berth.fn/berth/fn/internal/problem"
+	"berth.fn/berth/fn/internal/yaml/resource"
+)
+
+// release is the state of a release on its way through a run. The resources of its chart go through
+// the run like any others, until finishRelease delivers their edits.
+type release struct {
+	plan *plan.Release
+	// earlier is the policy's edit from an earlier run, if it has a Value.
+	earlier   record.Edit
+	rendering Rendering
+
+	// The rest is zero if the chart was not rendered. Each of resources is called a part of the release.
+	resources []*object
+	withheld  []Withheld
+	// pins are those that the release's record is to list. finishRelease sets them.
+	pins []record.ChartPin
+}
+
+// failed reports whether an error kept the chart from being rendered. rel may be nil.
+func (rel *release) failed() bool {
+	if rel == nil {
+		return false
+	}
+	failure := rel.rendering.Failure
+	return failure != nil && failure.Reason != report.ImplicitImage
+}
+
+// releaseKind returns the kind of a release whose chart the policy wants rendered, and nil for any
+// other resource.
+func (r *run) releaseKind(of *resource.Resource) ReleaseKind {
+	if !r.policy.Spec.Charts.Render {
+		return nil
+	}
+	for _, kind := range r.input.Releases {
+		if kind.Recognises(of) {
+			return kind
+		}
+	}
+	return nil
+}
+
+// renderReleases renders each release among the authored resources, all at once. It adds the
+// resources of their charts to the run's objects, and returns them.
+func (r *run) renderReleases(ctx context.Context, authored []*resource.Resource) []*resource.Resource {
+	if !r.policy.Spec.Charts.Render {
+		return nil
+	}
+	pkg := r.planner.Package(authored, r.input.CRDs)
+	var releases []*object
+	var renders sync.WaitGroup
+	for i, o := range r.objects {
+		kind := r.releaseKind(authored[i])
+		if kind == nil || o.isPassedThrough() {
+			continue
+		}
+		planned := pkg.PlanRelease(authored[i], o.record.Edits, kind.Setting())
+		if planned == nil {
+			continue
+		}
+		request := RenderRequest{Current: o.current, Authored: authored[i], Named: pkg.Named, Locked: r.lockedChart, Offline: r.sources.Offline}
+		request.Before, request.Earlier = planned.Earlier()
+		o.release = &release{plan: planned, earlier: request.Earlier}
+		releases = append(releases, o)
+		renders.Go(func() { o.release.render(ctx, kind, request) })
+	}
+	renders.Wait()
+	for _, o := range releases {
+		r.secrets = r.secrets.Plus(o.release.rendering.Secrets)
+	}
+
+	var rendered []*resource.Resource
+	for _, o := range releases {
+		r.noteRendering(o)
+		for _, part := range o.release.resources {
+			r.objects = append(r.objects, part)
+			rendered = append(rendered, part.current)
+		}
+	}
+	return rendered
+}
+
+func (rel *release) render(ctx context.Context, kind ReleaseKind, request RenderRequest) {
+	rel.rendering = kind.Render(ctx, request)
+	if rel.rendering.Failure != nil {
+		return
+	}
+	for _, shared := range rel.rendering.Resources {
+		// The renderer may hand the same resources to other releases.
+		own := *shared
+		own.Release = request.Authored
+		own.Secrets = rel.rendering.Secrets
+		own.Origin = request.Authored.Origin
+		if own.Namespace == "" {
+			own.Namespace = rel.rendering.Namespace
+		}
+		part := &object{current: &own, output: own.Node, record: record.Record{Authored: own.Node}, renderedBy: rel}
+		rel.resources = append(rel.resources, part)
+	}
+}
+
+// noteRendering puts what came of rendering a release into the outcome.
+func (r *run) noteRendering(o *object) {
+	rendering := &o.release.rendering
+	if rendering.Failure != nil {
+		r.out.Unfinished = r.out.Unfinished || rendering.Failure.Reason.IsOutage()
+		return
+	}
+	r.out.releases = append(r.out.releases, o)
+	for _, archive := range rendering.Archives {
+		r.lockChart(archive)
+	}
+}
+
+// lockedChart returns the archive to render, or nil to take the repository's choice.
+func (r *run) lockedChart(key lock.ChartKey) (*lock.Chart, *Failure) {
+	locked := r.sources.Lock.Chart(key)
+	if locked == nil && r.sources.lockBinds() {
+		return nil, notLocked(problem.Errorf("the chart %s %w", key, r.notInLock()))
+	}
+	if locked != nil && !r.sources.movesScheduled() {
+		return locked, nil
+	}
+	if r.sources.OtherLock == nil {
+		return nil, nil
+	}
+	other := r.sources.OtherLock.Chart(key)
+	if other != nil {
+		return other, nil
+	}
+	if locked == nil {
+		return nil, notLocked(problem.Errorf("the chart %s is in neither lock", key).Fix("run `berth lock` for one of them"))
+	}
+	return locked, nil
+}
+
+func notLocked(why *problem.Error) *Failure {
+	return &Failure{Reason: report.NotLocked, Problem: why}
+}
+
+// lockChart puts an archive into the outcome's moves and its changes to the lock.
+func (r *run) lockChart(archive lock.Chart) {
+	_, noted := r.out.LockChanges.Charts[archive.ChartKey]
+	if noted || !r.sources.lockGrows() {
+		return
+	}
+	r.out.LockChanges.Charts[archive.ChartKey] = archive
+	old := r.sources.Lock.Chart(archive.ChartKey)
+	if old != nil && *old == archive {
+		return
+	}
+	r.out.ChartMoves = SortChartMoves(append(r.out.ChartMoves, ChartMove{Old: old, New: archive}))
+	if old != nil {
+		r.reportMove(problem.Errorf("the chart %s moved from %s (%s) to %s (%s)",
+			archive.ChartKey, old.Version, old.Digest, archive.Version, archive.Digest))
+	}
+}
+
+// ChartMove is a chart that changed or entered the lock. Old is nil for one that is new.
+type ChartMove struct {
+	Old *lock.Chart
+	New lock.Chart
+}
+
+// SortChartMoves sorts moves as the lock is sorted, and drops those that are repeated.
+func SortChartMoves(moves []ChartMove) []ChartMove {
+	slices.SortStableFunc(moves, func(a, b ChartMove) int { return a.New.Compare(b.New.ChartKey) })
+	return slices.CompactFunc(moves, func(a, b ChartMove) bool { return a.New == b.New })
+}

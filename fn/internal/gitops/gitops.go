@@ -1,0 +1,68 @@
+// Package gitops defines what berth needs to know about a deployer: a tool, such as Flux or
+// Argo CD, that takes folders from a repository and applies them to a cluster.
+//
+// Each deployer has a package below this one. The package repository follows a list of them to
+// find a repository's units, the folders that are each built and deployed as a whole. It knows no
+// deployer by name.
+package gitops
+
+import (
+	"berth.fn/berth/fn/internal/api/report"
+	"berth.fn/berth/fn/internal/render/kustomize"
+	"berth.fn/berth/fn/internal/yaml/resource"
+)
+
+// Deployer reads the objects of one tool.
+type Deployer interface {
+	// Kinds returns the kinds of the objects that tell the tool to deploy something.
+	Kinds() []Kind
+	// Targets returns what an object of one of those kinds deploys, and a warning for each thing
+	// in it that berth cannot see. It must give the same answer each time.
+	Targets(object *resource.Resource, cluster Cluster) ([]Target, report.Results)
+}
+
+// Kind is a kind of object, in any version. Name is the kind's, such as Kustomization.
+type Kind struct{ Group, Name string }
+
+// Cluster is what a deployer can look up while it reads an object. It is a cluster as the
+// repository's files describe it. Nothing here asks a live one.
+type Cluster interface {
+	// Root returns the top folder of the repository, absolute and free of links.
+	Root() string
+	// Remotes returns the URLs of the repository.
+	Remotes() Remotes
+	// HasFolder reports whether berth reads a folder. The path is relative to Root.
+	HasFolder(path string) bool
+	// Objects returns the objects of an API group, as they stand in the repository's files.
+	Objects(group string) []*resource.Resource
+}
+
+// Target is a folder that an object deploys.
+type Target struct {
+	// Origin is the object, and the field that describes the target.
+	Origin report.Place
+	// Path is the folder, relative to the top of the source that it is taken from.
+	Path string
+	// Follow says that the source is this repository, and that berth can build the folder.
+	//
+	// A target that is not followed still matters. An earlier `berth compile` may have followed it
+	// and written edits into a folder of that path, and a later one must not take those away.
+	Follow bool
+	// PathVaries says that Path has variables, as ./apps/${CLUSTER} has, so that it may stand for
+	// any folder.
+	PathVaries bool
+
+	// Deployment says how the folder is built.
+	Deployment *kustomize.Deployment
+	// Variant stands for the object's settings that affect the build. Targets with the same folder
+	// and the same Variant give the same resources, so only the first of them is built.
+	Variant string
+	// Recursive says that the manifests in subfolders are deployed too, if the folder has no
+	// kustomization.
+	Recursive bool
+	// ChangesImages says that the build may have other images than `kustomize build` gives.
+	ChangesImages bool
+	// ImagesField is the field of the object that overrides images, such as spec.images. berth
+	// sees those images in the build, so it need not warn of them in the object itself.
+	ImagesField string
+}

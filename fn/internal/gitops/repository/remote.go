@@ -1,0 +1,31 @@
+package repository
+
+import (
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"berth.fn/berth/fn/internal/gitops"
+	"berth.fn/berth/fn/internal/render/files"
+)
+
+// gitRemotes returns the URLs of the repository's remotes. It returns none where git is not
+// installed.
+func gitRemotes(root string) gitops.Remotes {
+	args := []string{"-C", root, "config", "--local"}
+	gitDir := filepath.Join(root, ".git")
+	if files.IsDir(gitDir) {
+		// This also works in a checkout that another user owns, as is usual in CI.
+		args = []string{"config", "--file", filepath.Join(gitDir, "config")}
+	}
+	// This prints lines such as "remote.origin.url https://example.com/org/repo.git".
+	args = append(args, "--get-regexp", `^remote\..*\.url$`)
+	out, _ := exec.Command("git", args...).Output() // It fails if there is no remote.
+
+	var urls gitops.Remotes
+	for line := range strings.Lines(string(out)) {
+		_, url, _ := strings.Cut(strings.TrimSpace(line), " ")
+		urls = append(urls, url)
+	}
+	return urls
+}

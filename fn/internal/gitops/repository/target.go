@@ -1,0 +1,151 @@
+package repository
+
+import (
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"berth.fn/berth/fn/internal/api/report"
+	"berth.fn/berth/fn/internal/gitops"
+	"berth.fn/berth/fn/internal/problem"
+	"berth.fn/berth/fn/internal/render/files"
+	"berth.fn/berth/fn/internal/yaml/resource"
+)
+
+// A deployer, such as Flux or Argo CD, acts on objects, such as a Flux Kustomization or an Application.
+// This file asks the deployers for the targets of their objects, which are the paths that those deploy,
+// and finds the folder of each target in the repository.
+
+// deployers holds the deployer for each kind of object that deploys something.
+type deployers map[gitops.Kind]gitops.Deployer
+
+func byKind(list []gitops.Deployer) deployers {
+	all := deployers{}
+	for _, deployer := range list {
+		for _, kind := range deployer.Kinds() {
+			all[kind] = deployer
+		}
+	}
+	return all
+}
+
+// of returns the deployer that acts on a resource, or nil.
+func (d deployers) of(r *resource.Resource) gitops.Deployer {
+	deployer := d[gitops.Kind{Group: r.Group, Name: r.Kind}]
+	if deployer == nil || r.IsLocal() {
+		return nil
+	}
+	return deployer
+}
+
+// objectsIn returns the resources that deploy something, also from within Lists.
+func (d deployers) objectsIn(resources []*resource.Resource) []*resource.Resource {
+	var objects []*resource.Resource
+	for _, r := range resources {
+		if r.IsList() {
+			objects = append(objects, d.objectsIn(r.Members())...)
+		} else if d.of(r) != nil {
+			objects = append(objects, r)
+		}
+	}
+	return objects
+}
+
+// cluster is the gitops.Cluster that has all the objects of a repository.
+type cluster struct {
+	repository *Repository
+	byGroup    map[string][]*resource.Resource
+	remotes    func() gitops.Remotes
+}
+
+func newCluster(r *Repository) *cluster {
+	c := &cluster{
+		repository: r,
+		byGroup:    map[string][]*resource.Resource{},
+		remotes:    sync.OnceValue(func() gitops.Remotes { return gitRemotes(r.Root) }),
+	}
+	for _, object := range r.Resources() {
+		c.byGroup[object.Group] = append(c.byGroup[object.Group], object)
+	}
+	return c
+}
+
+func (c *cluster) Root() string                              { return c.repository.Root }
+func (c *cluster) Remotes() gitops.Remotes                   { return c.remotes() }
+func (c *cluster) Objects(group string) []*resource.Resource { return c.byGroup[group] }
+
+func (c *cluster) HasFolder(path string) bool {
+	return c.repository.byPath[filepath.Join(c.repository.Root, path)] != nil
+}
+
+// target is a gitops.Target, with the folder that it leads to in this repository.
+type target struct {
+	gitops.Target
+	// dir is the resolved path of that folder, even if it is hidden or ignored. It is empty if
+	// the target is not followed, or if there is no such folder.
+	dir string
+	// folder is nil unless berth reads that folder.
+	folder *folder
+}
+
+// exists reports whether the target leads to a folder of the repository, perhaps a hidden or ignored one.
+func (t target) exists() bool { return t.dir != "" }
+
+// isFollowed reports whether the target leads to a folder that berth reads.
+func (t target) isFollowed() bool { return t.folder != nil }
+
+// isSame reports whether two targets come from one object, perhaps with different patches.
+func (t target) isSame(other target) bool {
+	return t.folder == other.folder && t.Origin.Resource.String() == other.Origin.Resource.String()
+}
+
+// deploysFilesOf reports whether the target deploys the manifests of f, which must be the target's
+// folder or lie below it.
+func (t target) deploysFilesOf(f *folder) bool { return f == t.folder || t.Recursive }
+
+// leadsBackTo reports whether the target is among the targets that have led to it, and so closes a cycle.
+func (t target) leadsBackTo(parents []target) bool { return slices.ContainsFunc(parents, t.isSame) }
+
+// targetsOf returns what some objects deploy, and a warning for each thing that berth cannot see.
+func (s *search) targetsOf(objects []*resource.Resource) ([]target, report.Results) {
+	var targets []target
+	var warnings report.Results
+	for _, object := range objects {
+		found, findings := s.deployers.of(object).Targets(object, s.cluster)
+		warnings = append(warnings, findings...)
+		for _, given := range found {
+			t, obstacle := s.locate(given)
+			if obstacle != nil {
+				warnings.Warnf(report.ImplicitImage, t.Origin, "%v", obstacle)
+			}
+			targets = append(targets, t)
+		}
+	}
+	return targets, warnings
+}
+
+// locate finds the folder of a target. It also returns what is wrong with the path, or nil.
+func (r *Repository) locate(given gitops.Target) (target, *problem.Error) {
+	t := target{Target: given}
+	if !t.Follow {
+		return t, nil
+	}
+	dir := r.resolve(filepath.Join(r.Root, t.Path))
+	t.folder = r.byPath[dir]
+	if t.folder != nil {
+		t.dir = dir
+		return t, nil
+	}
+
+	if !files.IsWithin(dir, r.Root) {
+		return t, problem.Errorf("its path %q leaves this repository, so berth does not follow it", t.Path).Fix("correct the path")
+	}
+	if !files.IsDir(dir) {
+		return t, problem.Errorf("its path %q is no folder of this repository", t.Path).Fix("correct the path, or run berth where its source is kept")
+	}
+	t.dir = dir
+	if !r.isIgnored(dir, true) {
+		return t, problem.Errorf("its path %q is hidden or part of a chart, so berth does not read it", t.Path).Fix("move the folder, or list it in %s", IgnoreFile)
+	}
+	return t, nil // The user has excluded the folder, so that needs no warning.
+}

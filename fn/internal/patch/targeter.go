@@ -1,0 +1,184 @@
+package patch
+
+import (
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"berth.fn/berth/fn/internal/yaml/resource"
+)
+
+// naming says what a target calls a resource by, where there is a choice.
+type naming uint8
+
+const (
+	// byFirstName uses the name and the namespace in the resource's file, which hold however the
+	// folder is deployed.
+	byFirstName naming = iota
+	// byCurrentName uses the name that the resource has in the build, and no namespace.
+	byCurrentName
+)
+
+// targeter chooses the targets of patches for the resources of one build.
+type targeter struct {
+	changes []Change
+	naming  naming
+	// named holds the indexes of the changes that a name matches.
+	named map[string][]int
+}
+
+func newTargeter(changes []Change, naming naming) *targeter {
+	t := &targeter{changes: changes, naming: naming, named: map[string][]int{}}
+	for i, c := range changes {
+		for _, name := range sortedSet(append(c.names(), c.firstName())) {
+			t.named[name] = append(t.named[name], i)
+		}
+	}
+	return t
+}
+
+// each returns the values that a property has in the resource and its variants.
+func (c Change) each(property func(*resource.Resource) string) []string {
+	var values []string
+	for _, r := range c.withVariants() {
+		values = append(values, property(r))
+	}
+	return sortedSet(values)
+}
+
+func (c Change) names() []string {
+	return c.each(func(r *resource.Resource) string { return r.Name })
+}
+
+// choices returns the targets that match a resource, best first. Each matches
+// fewer of its namesakes than the one before.
+func (t *targeter) choices(change int) []target {
+	c := t.changes[change]
+	preferred := t.preferredTarget(c)
+
+	withNamespace := preferred
+	withNamespace.namespaces = c.each((*resource.Resource).EffectiveNamespace)
+
+	withCurrentName := withNamespace
+	withCurrentName.names = c.names()
+
+	withVersion := withCurrentName
+	withVersion.versions = []string{c.Resource.Version}
+
+	annotated := withVersion
+	annotated.byAnnotation = true
+	annotated.namespaces = c.each(func(r *resource.Resource) string { return r.Namespace })
+
+	choices := []target{preferred, withNamespace, withCurrentName, withVersion}
+	// A selector can hold label values only.
+	if areLabelValues(annotated.names) && areLabelValues(annotated.namespaces) {
+		choices = append(choices, annotated)
+	}
+	return choices
+}
+
+func (t *targeter) preferredTarget(c Change) target {
+	preferred := target{groups: []string{c.Resource.Group}, kinds: []string{c.Resource.Kind}}
+	if t.naming == byCurrentName {
+		preferred.names = c.names()
+		return preferred
+	}
+	preferred.names = []string{c.firstName()}
+	namespace := c.firstNamespace()
+	if namespace != resource.DefaultNamespace && namespace != resource.ClusterScoped {
+		preferred.namespaces = []string{namespace}
+	}
+	return preferred
+}
+
+func areLabelValues(values []string) bool {
+	for _, value := range values {
+		if validation.IsValidLabelValue(value) != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// selected returns the indexes of the changes that kustomize selects for a target, in order.
+func (t *targeter) selected(by target) []int {
+	var selected []int
+	for _, name := range by.names {
+		for _, i := range t.named[name] {
+			c := t.changes[i]
+			isSelected := func(r *resource.Resource) bool { return by.selects(c, r, name) }
+			if slices.ContainsFunc(c.withVariants(), isSelected) {
+				selected = append(selected, i)
+			}
+		}
+	}
+	slices.Sort(selected)
+	return slices.Compact(selected)
+}
+
+// exclusiveTarget returns the best target that selects a resource alone, if there is one.
+func (t *targeter) exclusiveTarget(change int) (target, bool) {
+	for _, choice := range t.choices(change) {
+		if len(t.selected(choice)) == 1 {
+			return choice, true
+		}
+	}
+	return target{}, false
+}
+
+// cover returns few targets that together match each of the given changes once,
+// and no other. Each change must have an exclusiveTarget.
+func (t *targeter) cover(changes []int) []target {
+	chosen := t.chooseTargets(changes)
+	// One target for all also matches each name in each kind and namespace, which may be too much.
+	all := joinTargets(chosen)
+	if !all.byAnnotation && slices.Equal(t.selected(all), changes) {
+		return []target{all}
+	}
+	return joinNames(chosen)
+}
+
+// chooseTargets gives each change that has none yet its best target that selects only such changes.
+func (t *targeter) chooseTargets(changes []int) []target {
+	needsTarget := map[int]bool{}
+	for _, i := range changes {
+		needsTarget[i] = true
+	}
+	needsNone := func(i int) bool { return !needsTarget[i] }
+
+	var chosen []target
+	for _, i := range changes {
+		if needsNone(i) {
+			continue
+		}
+		for _, choice := range t.choices(i) {
+			selected := t.selected(choice)
+			if slices.ContainsFunc(selected, needsNone) {
+				continue
+			}
+			for _, covered := range selected {
+				delete(needsTarget, covered)
+			}
+			chosen = append(chosen, choice)
+			break
+		}
+	}
+	return chosen
+}
+
+// joinNames joins the targets that differ only in their names.
+func joinNames(targets []target) []target {
+	alike := map[string][]target{}
+	for _, t := range targets {
+		unnamed := t
+		unnamed.names = nil
+		key := unnamed.node().JSON()
+		alike[key] = append(alike[key], t)
+	}
+	var joined []target
+	for _, key := range slices.Sorted(maps.Keys(alike)) {
+		joined = append(joined, joinTargets(alike[key]))
+	}
+	return joined
+}

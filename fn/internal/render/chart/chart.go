@@ -1,0 +1,85 @@
+// Package chart describes a Helm chart that is to be rendered: where it comes from, its values, and
+// what a Renderer gives back. Whoever reads a deployer's resources fills in a Release.
+//
+// It does no I/O. A Renderer fetches the chart and runs Helm.
+package chart
+
+import (
+	"context"
+
+	"berth.fn/berth/fn/internal/api/lock"
+	"berth.fn/berth/fn/internal/api/report"
+	"berth.fn/berth/fn/internal/problem"
+	"berth.fn/berth/fn/internal/yaml/resource"
+)
+
+// Unknown stands in rendered text for what only the cluster will know.
+const Unknown = resource.Unknown
+
+// Renderer renders releases. It is called from several goroutines at once.
+type Renderer interface {
+	Render(ctx context.Context, request Request) (*Rendered, *Error)
+}
+
+// Request is a release to render.
+type Request struct {
+	*Release
+	// Locked returns the archive to use. If it has none, and no error, the
+	// renderer asks the repository.
+	Locked func(lock.ChartKey) (*lock.Chart, *Error)
+	// Offline forbids every connection.
+	Offline bool
+}
+
+// Rendered is the release after its post-renderers.
+type Rendered struct {
+	Resources []*resource.Resource
+	// Archives are those that were used: the chart's own, or those of the
+	// dependencies of a chart in a folder.
+	Archives []lock.Chart
+	// Floats adds to Release.Floats what only the chart's files show.
+	Floats []*problem.Error
+}
+
+// Hazards are what a post-renderer has to allow for, beyond the rendered resources.
+type Hazards struct {
+	// IdleHooks never run, but post-renderers get them, so a patch must not match one.
+	IdleHooks []*resource.Resource
+	// OpenTexts are strings whose last line breaks depend on the version of Helm in
+	// the cluster, so a patch cannot test them.
+	OpenTexts []string
+}
+
+// Error says why a release was not rendered. It quotes none of the values.
+type Error struct {
+	// Reason is ImplicitImage if nothing is wrong, but berth cannot see the chart.
+	Reason report.Reason
+	// Field is the field that is concerned, if one is, in the resource that asks for the chart.
+	Field   string
+	Problem *problem.Error
+}
+
+// Errorf returns an Error about no one field. An argument that is a *problem.Error brings its own remedy.
+func Errorf(reason report.Reason, format string, args ...any) *Error {
+	return &Error{Reason: reason, Problem: problem.Errorf(format, args...)}
+}
+
+// Fix returns the error with a remedy.
+func (e *Error) Fix(format string, args ...any) *Error {
+	fixed := *e
+	fixed.Problem = e.Problem.Fix(format, args...)
+	return &fixed
+}
+
+// At returns the error as one about a field.
+func (e *Error) At(field string) *Error {
+	placed := *e
+	placed.Field = field
+	return &placed
+}
+
+// IsHook reports whether a rendered resource is one of Helm's hooks.
+func IsHook(r *resource.Resource) bool { return r.Annotations.Has(hookAnnotation) }
+
+// hookAnnotation lists the events on which Helm applies a hook.
+const hookAnnotation = "helm.sh/hook"

@@ -1,0 +1,95 @@
+package chart
+
+import (
+	"strings"
+
+	"berth.fn/berth/fn/internal/problem"
+	"berth.fn/berth/fn/internal/yaml/resource"
+)
+
+// Release is all that decides what a chart renders to.
+type Release struct {
+	// Name and Namespace are those of the Helm release.
+	Name, Namespace string
+	Source          Source
+	Values          Values
+	// PostRenderers run on what Helm has rendered, in order.
+	PostRenderers []PostRenderer
+	Strategy      Strategy
+	// Runs says for each of Helm's actions, such as install, whether the deployer runs its hooks.
+	Runs map[string]bool
+	// LacksValues says that the cluster has values that berth cannot read.
+	LacksValues bool
+	// Floats are the reasons why the cluster may render something else than berth did.
+	Floats []*problem.Error
+	// Hazards are set by the Renderer.
+	Hazards Hazards
+
+	// Secrets is nil unless some values come from a Secret. [Release.AddSecrets] sets it.
+	Secrets *resource.Secrets
+	// secretTexts are the same values, as a template prints them.
+	secretTexts []string
+}
+
+// PostRenderer is a step that edits the rendered resources.
+type PostRenderer struct {
+	// Kustomize may be nil.
+	Kustomize *Kustomization
+}
+
+// Kustomization has only the fields of a post-renderer that may reach kustomize. kustomize knows
+// more, such as the path of a patch, which it would fetch if it were a URL.
+type Kustomization struct {
+	Patches []Patch
+	Images  []Image
+}
+
+// Patch is an entry of a kustomization's patches.
+type Patch struct {
+	Patch  string            `json:"patch"`
+	Target map[string]string `json:"target"`
+}
+
+// Image is an entry of a kustomization's images.
+type Image struct {
+	Name    string `json:"name"`
+	NewName string `json:"newName"`
+	NewTag  string `json:"newTag"`
+	Digest  string `json:"digest"`
+}
+
+// Strategy says how hooks reach post-renderers.
+type Strategy string
+
+// The strategies.
+const (
+	Combined Strategy = "combined" // in one stream with the other resources
+	Separate Strategy = "separate" // in a stream of their own
+	NoHooks  Strategy = "nohooks"  // not at all
+)
+
+// Reaches reports whether post-renderers get a resource of the release.
+func (r *Release) Reaches(rendered *resource.Resource) bool {
+	return r.Strategy != NoHooks || !IsHook(rendered)
+}
+
+// Applies reports whether the deployer ever applies a resource of the release.
+func (r *Release) Applies(rendered *resource.Resource) bool {
+	if !IsHook(rendered) {
+		return true
+	}
+	// An event names its action, as pre-install and test-success do.
+	events := strings.ToLower(rendered.Annotations.Get(hookAnnotation))
+	for action, runs := range r.Runs {
+		if runs && strings.Contains(events, action) {
+			return true
+		}
+	}
+	return false
+}
+
+// Lacks notes that the cluster has values that berth has not, and why.
+func (r *Release) Lacks(why *problem.Error) {
+	r.LacksValues = true
+	r.Floats = append(r.Floats, why)
+}

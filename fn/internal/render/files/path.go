@@ -1,0 +1,83 @@
+package files
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+
+	"berth.fn/berth/fn/internal/memo"
+)
+
+// Resolve returns the absolute path, free of links, of a file that need not exist.
+func Resolve(path string) string {
+	absolute, err := filepath.Abs(path)
+	if err == nil {
+		path = absolute
+	}
+	resolved, err := filepath.EvalSymlinks(path)
+	if err == nil {
+		return resolved
+	}
+	// The file does not exist, but a folder on the way to it may be a link.
+	dir := filepath.Dir(path)
+	if dir == path {
+		return path
+	}
+	return filepath.Join(Resolve(dir), filepath.Base(path))
+}
+
+// Relative returns an absolute path as seen from the current folder, for messages.
+func Relative(path string) string {
+	current, err := syscall.Getwd()
+	if err != nil {
+		return path
+	}
+	current = resolvedFolders.Get(current, func() string { return Resolve(current) })
+	relative, err := filepath.Rel(current, path)
+	if err != nil {
+		return path
+	}
+	return relative
+}
+
+// resolvedFolders holds the current folder without links, since Relative is called for every file.
+var resolvedFolders memo.Map[string, string]
+
+// IsWithin reports whether path is folder itself or lies below it. Both must be as Resolve returns them.
+func IsWithin(path, folder string) bool {
+	rel, err := filepath.Rel(folder, path)
+	return err == nil && filepath.IsLocal(rel)
+}
+
+// IsDir reports whether a path leads to a folder.
+func IsDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// Exists reports whether a path exists. A broken link counts.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// IsKustomization reports whether a folder holds a kustomization.
+func IsKustomization(dir string) bool {
+	return slices.ContainsFunc(konfig.RecognizedKustomizationFileNames(), func(name string) bool {
+		return Exists(filepath.Join(dir, name))
+	})
+}
+
+// IsKustomizationFile reports whether a file has the name of a kustomization.
+func IsKustomizationFile(path string) bool {
+	return slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(path))
+}
+
+// HasManifestExtension reports whether a file's name says that it is YAML or JSON.
+func HasManifestExtension(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
+}

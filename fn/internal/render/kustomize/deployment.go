@@ -1,0 +1,169 @@
+package kustomize
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"berth.fn/berth/fn/internal/problem"
+	"berth.fn/berth/fn/internal/render/files"
+	"berth.fn/berth/fn/internal/yaml/fieldpath"
+	"berth.fn/berth/fn/internal/yaml/resource"
+	"berth.fn/berth/fn/internal/yaml/yamledit"
+)
+
+// Deployment says how a deployer, such as Flux or Argo CD, builds a folder, where that differs from
+// `kustomize build`. It is filled in from one object, such as a Flux Kustomization or an Application.
+// Only Object and Tool are required.
+//
+// A nil *Deployment stands for a plain `kustomize build`. All methods accept it.
+type Deployment struct {
+	// Object is the resource that asks for the deployment.
+	Object *resource.Resource
+	// Tool is the deployer's name, for messages.
+	Tool string
+
+	// Edit changes the folder's kustomization before the build. So the kustomization's own
+	// transformers, berth's among them, run after whatever the deployer adds.
+	Edit func(k *Kustomization)
+	// Scan is set if the deployer also builds a folder that has no kustomization. It returns what
+	// the deployer takes from such a folder: single manifests, and folders with a kustomization.
+	// Deployments with the same Tool and Root must give the same answer: see Cache.Scan.
+	Scan func(dir string) (manifests, kustomizations []string, err error)
+	// Root is set if the deployer lifts kustomize's load restriction. The build may then read any
+	// file below this folder, and no other. It is a path as files.Resolve returns it.
+	Root string
+	// AcceptsEmpty says that a kustomization without any field builds, and gives nothing.
+	AcceptsEmpty bool
+	// ExtendsSchema says that a kustomization's "openapi" field adds to the built-in schema.
+	// Otherwise the field replaces the schema.
+	ExtendsSchema bool
+
+	// Override returns the name of the setting with which the deployer overwrites a field of
+	// every resource after the build, or "" if it leaves the field alone.
+	Override func(at *fieldpath.Path) string
+	// Force says that the deployer deletes and recreates a resource that cannot be changed.
+	Force bool
+	// Check returns warnings about how the deployer's settings combine with a kustomization.
+	Check func(k *yamledit.Node) []*problem.Error
+	// Unknown is set if the deployer does more than this Deployment describes, and says what.
+	// The build is then only berth's best guess.
+	Unknown *problem.Error
+}
+
+// String names the object that asks for the deployment.
+func (d *Deployment) String() string {
+	if d == nil {
+		return "`kustomize build`"
+	}
+	return d.Object.String()
+}
+
+// Scans reports whether the deployer builds a folder that has no kustomization.
+func (d *Deployment) Scans() bool { return d != nil && d.Scan != nil }
+
+// Recreates reports whether the deployer recreates a resource that cannot be changed.
+func (d *Deployment) Recreates() bool { return d != nil && d.Force }
+
+// Overrides returns the setting that overwrites a field after the build, or "".
+func (d *Deployment) Overrides(at *fieldpath.Path) string {
+	if d == nil || d.Override == nil {
+		return ""
+	}
+	return d.Override(at)
+}
+
+// Warnings returns what Check says about a kustomization.
+func (d *Deployment) Warnings(k *yamledit.Node) []*problem.Error {
+	if d == nil || d.Check == nil {
+		return nil
+	}
+	return d.Check(k)
+}
+
+func (d *Deployment) hasRoot() bool       { return d != nil && d.Root != "" }
+func (d *Deployment) acceptsEmpty() bool  { return d != nil && d.AcceptsEmpty }
+func (d *Deployment) extendsSchema() bool { return d != nil && d.ExtendsSchema }
+
+// edit returns the kustomization in a folder as the deployer would build it.
+func (d *Deployment) edit(dir string, k *yamledit.Node) *yamledit.Node {
+	if d == nil || d.Edit == nil {
+		return k
+	}
+	edited := Kustomization{Dir: dir, Node: k}
+	d.Edit(&edited)
+	return edited.Node
+}
+
+// Scanned is what a Deployment's Scan returns.
+type Scanned struct {
+	Manifests, Kustomizations []string
+	Err                       error
+}
+
+type scanKey struct{ tool, root, dir string }
+
+// Scan calls d.Scan once for each tool and folder, because the folder may be the whole repository.
+// The caller must not change the result. The Cache may be nil.
+func (c *Cache) Scan(d *Deployment, dir string) Scanned {
+	scan := func() Scanned {
+		manifests, kustomizations, err := d.Scan(dir)
+		return Scanned{Manifests: manifests, Kustomizations: kustomizations, Err: err}
+	}
+	if c == nil {
+		return scan()
+	}
+	return c.scans.Get(scanKey{tool: d.Tool, root: d.Root, dir: dir}, scan)
+}
+
+// generate returns the kustomization that the deployer writes for a folder without one.
+func (b *builder) generate(dir string) ([]byte, error) {
+	found := b.cache.Scan(b.Deployment, dir)
+	if found.Err != nil {
+		return nil, found.Err
+	}
+	paths := slices.Concat(found.Manifests, found.Kustomizations)
+	slices.Sort(paths)
+	var entries []*yamledit.Node
+	for _, path := range paths {
+		entries = append(entries, yamledit.String("."+filepath.ToSlash(strings.TrimPrefix(path, dir))))
+	}
+	return yamledit.Encode(yamledit.Map().With("resources", yamledit.List(entries...))), nil
+}
+
+// Kustomization is a kustomization that a deployer is editing.
+type Kustomization struct {
+	Dir  string
+	Node *yamledit.Node
+}
+
+// Set sets a field such as "namespace", unless the value is missing or empty.
+func (k *Kustomization) Set(field string, value *yamledit.Node) {
+	if fieldpath.Text(value) != "" {
+		k.Node = k.Node.With(field, value)
+	}
+}
+
+// Entries returns the entries of a list such as "images".
+func (k *Kustomization) Entries(list string) []*yamledit.Node { return k.Node.Get(list).Items() }
+
+// SetEntries replaces the entries of a list.
+func (k *Kustomization) SetEntries(list string, entries []*yamledit.Node) {
+	k.Node = withEntries(k.Node, list, entries)
+}
+
+// Add appends entries to a list.
+func (k *Kustomization) Add(list string, entries ...*yamledit.Node) {
+	k.SetEntries(list, slices.Concat(k.Entries(list), entries))
+}
+
+// Existing returns the paths that exist on disk. The paths are relative to the kustomization.
+func (k *Kustomization) Existing(paths []*yamledit.Node) []*yamledit.Node {
+	var existing []*yamledit.Node
+	for _, path := range paths {
+		if files.Exists(filepath.Join(k.Dir, path.Text())) {
+			existing = append(existing, path)
+		}
+	}
+	return existing
+}
