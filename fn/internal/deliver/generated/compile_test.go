@@ -1,7 +1,6 @@
 package generated_test
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"os"
@@ -13,7 +12,6 @@ import (
 
 	"berth.fn/berth/fn/internal/deliver"
 	"berth.fn/berth/fn/internal/deliver/generated"
-	"berth.fn/berth/fn/internal/render/files"
 	"berth.fn/berth/fn/internal/render/kustomize"
 	"berth.fn/berth/tests/harness"
 )
@@ -159,7 +157,7 @@ func TestTheEntryComesAndGoesToTheByte(t *testing.T) {
 				wantRendered(t, u)
 			}
 			after := onDisk()
-			must(files.Save(context.Background(), must(generated.Remove(".", "app"))))
+			save(must(generated.Remove(".", "app")))
 			if diff := cmp.Diff(before, onDisk()); diff != "" {
 				t.Errorf("removing it from %q:\n%s", after["app/kustomization.yaml"], diff)
 			}
@@ -358,7 +356,7 @@ func TestAFolderThatIsNoLongerAUnitLosesItsFile(t *testing.T) {
 	units := []*deliver.Unit{u.given(), {Dir: "base", UsesKustomize: true}}
 	generated.Delivery{Root: "."}.Deliver(units)
 	for _, delivered := range units {
-		must(files.Save(context.Background(), delivered.Outcome.Files))
+		save(delivered.Outcome.Files)
 	}
 	wantRendered(t, u)
 	if after := onDisk(); after["base/kustomization.yaml"] != listsAll || after["base/berth.gen.yaml"] != "" {

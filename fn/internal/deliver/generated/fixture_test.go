@@ -53,6 +53,11 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+// save writes the files, and returns the paths of those that have changed.
+func save(changed []*files.File) []string {
+	return must(must(files.Stage(context.Background(), changed)).Commit())
+}
+
 func parse(text string) []*resource.Resource { return must(files.Parse("", []byte(text))).Resources }
 
 // deployment returns a Deployment with a container for each "name=image".
@@ -178,7 +183,7 @@ func compileOnce(units ...unit) (lines, written []string, outcomes []deliver.Out
 		outcomes = append(outcomes, out)
 		lines = append(lines, out.Results.Lines()...)
 		if !out.Results.Failed() {
-			written = append(written, must(files.Save(context.Background(), append(out.Files, u.Loose...)))...)
+			written = append(written, save(append(out.Files, u.Loose...))...)
 		}
 	}
 	return lines, written, outcomes

@@ -136,12 +136,12 @@ func TestSourceRepository(t *testing.T) {
 	}
 
 	id := func(repository string) string {
-		return must(New(Signer{Issuer: "i", Subject: "s", SourceRepository: repository})).ID()
+		return must(newVerifier(Signer{Issuer: "i", Subject: "s", SourceRepository: repository})).ID()
 	}
 	if released := digestOf([]byte("keyless\n1:i\n1:s\n0:\n0:")); id("") != released || id(ours) == released || id(ours) == id(theirs) {
 		t.Errorf("got the IDs %s, %s and %s; want %s and two others", id(""), id(ours), id(theirs), released)
 	}
-	if _, err := New(Signer{Issuer: issuer, Subject: subject, SourceRepository: "example/shop"}); err == nil || !strings.Contains(err.Error(), "not a URL") {
+	if _, err := newVerifier(Signer{Issuer: issuer, Subject: subject, SourceRepository: "example/shop"}); err == nil || !strings.Contains(err.Error(), "not a URL") {
 		t.Errorf("got %v for a repository that is no URL", err)
 	}
 }

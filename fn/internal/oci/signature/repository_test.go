@@ -60,7 +60,7 @@ func (r *repository) signAnd(t *testing.T, signer *testsigner.Signer, layout tes
 
 func (r *repository) verify(t *testing.T, s Signer) error {
 	t.Helper()
-	return Verify(t.Context(), r, Image{Digest: r.image.DigestStr()}, []*Verifier{must(New(s))})[0]
+	return Verify(t.Context(), r, Image{Digest: r.image.DigestStr()}, []*Verifier{must(newVerifier(s))})[0]
 }
 
 func (r *repository) Manifest(ctx context.Context, reference string) ([]byte, bool, error) {

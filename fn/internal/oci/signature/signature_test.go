@@ -12,7 +12,7 @@ func TestPanicFailsOneVerifierOnly(t *testing.T) {
 	r.sign(t, release, testsigner.Bundle)
 	fragile := &Verifier{authenticate: func(context.Context, *signature) *finding { panic("index out of range") }}
 
-	errs := Verify(t.Context(), r, Image{Digest: r.image.DigestStr()}, []*Verifier{fragile, must(New(byKey))})
+	errs := Verify(t.Context(), r, Image{Digest: r.image.DigestStr()}, []*Verifier{fragile, must(newVerifier(byKey))})
 	expect(t, errs[0], "a damaged signature (index out of range)")
 	expect(t, errs[1], "")
 }

@@ -42,9 +42,6 @@ type Verifier struct {
 	authenticate func(ctx context.Context, s *signature) *finding
 }
 
-// New returns the Verifier for a signer, with a PublicRoot that no other Verifier shares.
-func New(s Signer) (*Verifier, error) { return new(PublicRoot).New(s) }
-
 // New validates a signer and returns its Verifier, without using the network. If the signer is
 // keyless and has no TrustedRoot, its signatures will be checked against r.
 func (r *PublicRoot) New(s Signer) (*Verifier, error) {

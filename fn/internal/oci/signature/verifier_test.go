@@ -23,6 +23,8 @@ var (
 	byIdentity = Signer{Issuer: issuer, Subject: subject, TrustedRoot: authority.TrustedRoot()}
 )
 
+func newVerifier(s Signer) (*Verifier, error) { return new(PublicRoot).New(s) }
+
 func TestNewRejects(t *testing.T) {
 	const secret = "c2VjcmV0c2VjcmV0"
 	block := func(kind string) string {
@@ -50,7 +52,7 @@ func TestNewRejects(t *testing.T) {
 		{withRoot(`{"mediaType":"application/vnd.dev.sigstore.trustedroot+json;version=0.1"}`), "no certificate authority"},
 		{withRoot(authority.TrustedRootWithout(testsigner.LogEntry | testsigner.Timestamp)), "no transparency log and no timestamp authority"},
 	} {
-		_, err := New(tt.signer)
+		_, err := newVerifier(tt.signer)
 		expect(t, err, tt.want)
 		if err != nil && strings.Contains(err.Error(), secret) {
 			t.Errorf("error quotes the input: %v", err)
@@ -77,7 +79,7 @@ func TestIDNeverChanges(t *testing.T) {
 		{byIdentity, rootID},
 		{Signer{Issuer: issuer, Subject: subject, TrustedRoot: indented.String() + "\n"}, rootID},
 	} {
-		if v := must(New(tt.signer)); v.ID() != tt.want {
+		if v := must(newVerifier(tt.signer)); v.ID() != tt.want {
 			t.Errorf("ID of %s = %s, want %s", v, v.ID(), tt.want)
 		}
 	}
@@ -89,7 +91,7 @@ func TestString(t *testing.T) {
 		"identity s from i":            {Issuer: "i", Subject: "s"},
 		"identity matching s.* from i": {Issuer: "i", SubjectRegexp: "s.*"},
 	} {
-		if got := must(New(signer)).String(); got != want {
+		if got := must(newVerifier(signer)).String(); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -89,7 +89,7 @@ func TestSignaturesAreFetchedOnce(t *testing.T) {
 	r := newRepository(t)
 	r.sign(t, release, testsigner.Tag)
 	r.sign(t, certify(testsigner.Identity{}), testsigner.Tag)
-	verifiers := []*Verifier{must(New(byKey)), must(New(Signer{PublicKey: stranger.PublicKey()})), must(New(byIdentity))}
+	verifiers := []*Verifier{must(newVerifier(byKey)), must(newVerifier(Signer{PublicKey: stranger.PublicKey()})), must(newVerifier(byIdentity))}
 
 	const runs = 4
 	var wg sync.WaitGroup
@@ -115,7 +115,7 @@ func TestIndexSignatureCoversItsPlatforms(t *testing.T) {
 		signed := r.Digest(must(index.Digest()).String()).String()
 		platform := must(index.IndexManifest()).Manifests[1].Digest.String()
 		verify := func(image Image) error {
-			return Verify(t.Context(), r, image, []*Verifier{must(New(byKey))})[0]
+			return Verify(t.Context(), r, image, []*Verifier{must(newVerifier(byKey))})[0]
 		}
 
 		check(t, stranger.Sign(signed, layout))
@@ -141,7 +141,7 @@ func (e editedReferrers) Referrers(ctx context.Context, digest string) ([]v1.Des
 
 func (r *repository) verifyWithReferrers(t *testing.T, edit func([]v1.Descriptor) ([]v1.Descriptor, error)) error {
 	t.Helper()
-	return Verify(t.Context(), editedReferrers{r, edit}, Image{Digest: r.image.DigestStr()}, []*Verifier{must(New(byKey))})[0]
+	return Verify(t.Context(), editedReferrers{r, edit}, Image{Digest: r.image.DigestStr()}, []*Verifier{must(newVerifier(byKey))})[0]
 }
 
 func TestArtifactTypeIsOnlyAHint(t *testing.T) {
@@ -214,7 +214,7 @@ func TestUnreachableRegistry(t *testing.T) {
 
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if err := Verify(ctx, r, Image{Digest: r.image.DigestStr()}, []*Verifier{must(New(byKey))})[0]; !errors.Is(err, context.Canceled) {
+	if err := Verify(ctx, r, Image{Digest: r.image.DigestStr()}, []*Verifier{must(newVerifier(byKey))})[0]; !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want a cancellation", err)
 	}
 }
@@ -226,7 +226,7 @@ func FuzzBundle(f *testing.F) {
 	f.Add(must(certify(testsigner.Identity{}).Signature(other, testsigner.Bundle)).Blob)
 	f.Add([]byte(`{"mediaType":"` + bundleMediaType + `.v0.3+json","dsseEnvelope":{},"verificationMaterial":{"certificate":{},"tlogEntries":[{}]}}`))
 	f.Add([]byte("null"))
-	verifiers := []*Verifier{must(New(byKey)), must(New(byIdentity))}
+	verifiers := []*Verifier{must(newVerifier(byKey)), must(newVerifier(byIdentity))}
 
 	f.Fuzz(func(t *testing.T, data []byte) {
 		sig, problem := parseLayer(descriptor{MediaType: bundleMediaType}, data)

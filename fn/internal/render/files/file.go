@@ -33,7 +33,7 @@ type File struct {
 
 	// created is the content that was given to Create.
 	created []byte
-	// removed says that Save is to delete the file.
+	// removed says that saving is to delete the file.
 	removed bool
 }
 
@@ -77,8 +77,8 @@ func New(path, comment string, doc *yamledit.Node) (*File, error) {
 	return f, nil
 }
 
-// Create returns a file that Save will fill with data, which need not be YAML.
-// It replaces any file of that name, and Save makes the folders that are missing.
+// Create returns a file that saving will fill with data, which need not be YAML.
+// It replaces any file of that name, and saving makes the folders that are missing.
 func Create(path string, data []byte) *File {
 	return &File{Path: path, created: append([]byte{}, data...)}
 }
@@ -86,7 +86,7 @@ func Create(path string, data []byte) *File {
 // isFromCreate reports whether the file comes from Create, and so was never read or parsed.
 func (f *File) isFromCreate() bool { return f.created != nil }
 
-// Remove makes Save delete the file. To delete one that was not read, call it on
+// Remove makes saving delete the file. To delete one that was not read, call it on
 // the result of Create.
 func (f *File) Remove() { f.removed = true }
 

@@ -96,7 +96,7 @@ func TestUpdateLeavesOtherDocumentsAlone(t *testing.T) {
 	if rest := f.Update([]*yamledit.Node{f.Resources[0].Node.With("spec", yamledit.Map()), extra}); len(rest) != 1 || rest[0] != extra {
 		t.Errorf("%d nodes are left", len(rest))
 	}
-	_, err := Save(t.Context(), r.Files)
+	_, err := save(t.Context(), r.Files)
 	must(t, err)
 	tree{"mixed.yaml": "notes: 1\n---\n" + pod + "spec: {}\n"}.check(t)
 }

@@ -28,7 +28,7 @@ var errLocked = problem.Errorf("another process has kept this folder locked for 
 // directly in it. Name them all in one call: a second call before unlock would
 // wait for the first.
 //
-// It locks the files' folders, because Save replaces the files themselves, and
+// It locks the files' folders, because saving replaces the files themselves, and
 // because that leaves nothing behind in the repository. On a file system that
 // cannot lock a folder, such as NFS, it goes on without a lock.
 func Lock(ctx context.Context, paths ...string) (unlock func(), err error) {
@@ -55,7 +55,7 @@ func Lock(ctx context.Context, paths ...string) (unlock func(), err error) {
 	return unlock, nil
 }
 
-// foldersOf returns the folders in which Save would write. They are sorted so
+// foldersOf returns the folders in which Stage would write. They are sorted so
 // that two runs cannot each hold a folder that the other waits for.
 func foldersOf(paths []string) []string {
 	var dirs []string

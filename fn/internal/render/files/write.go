@@ -30,15 +30,6 @@ var renaming sync.RWMutex
 // later ones for good. After it the process can exit without leaving half a set.
 func Shutdown() { renaming.Lock() }
 
-// Save is [Stage] followed by [Set.Commit].
-func Save(ctx context.Context, files []*File) ([]string, error) {
-	set, err := Stage(ctx, files)
-	if err != nil {
-		return nil, err
-	}
-	return set.Commit()
-}
-
 // A Set is changes to files that take effect together or not at all.
 type Set struct{ changes []*change }
 
@@ -116,7 +107,7 @@ func pathsOf(changes []*change) (paths []string) {
 	return paths
 }
 
-// Write writes a file directly. Unlike Save, it works on a pipe or a device.
+// Write writes a file directly. Unlike Stage and Commit, it works on a pipe or a device.
 func Write(path string, data []byte) error {
 	if err := os.WriteFile(path, data, 0o644); err != nil {
 		return failure(path, err)
@@ -136,7 +127,7 @@ type change struct {
 	temporary string
 }
 
-// planChange compares f with the disk, and returns what Save has to do, or nil if there is nothing to do.
+// planChange compares f with the disk, and returns what saving it takes, or nil if there is nothing to do.
 func (f *File) planChange() (*change, error) {
 	if f.Path == "" {
 		return nil, nil

@@ -72,11 +72,19 @@ func removed(f *File) *File {
 	return f
 }
 
+func save(ctx context.Context, files []*File) ([]string, error) {
+	set, err := Stage(ctx, files)
+	if err != nil {
+		return nil, err
+	}
+	return set.Commit()
+}
+
 func TestSave(t *testing.T) {
 	tree{"edit": "a: 1 # c\r\n", "keep": "a: 2\n", "old": "a: 1\n", "unread": "x", "replace": "x", "same": "x"}.enter(t)
 	lock, err := New("new", "", yamledit.Map(yamledit.Field{Key: "a", Value: yamledit.Int(1)}))
 	must(t, err)
-	written, err := Save(t.Context(), []*File{
+	written, err := save(t.Context(), []*File{
 		lock, set(read(t, "edit"), "a"), set(read(t, "keep"), "a"),
 		removed(read(t, "old")), removed(Create("unread", nil)), removed(Create("absent", nil)),
 		Create("replace", []byte("y")), Create("same", []byte("x")), Create("deep/down/empty", nil),
@@ -104,7 +112,7 @@ func TestSaveIsAllOrNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			before.enter(t)
 			all := append([]*File{set(read(t, "edit"), "a"), removed(read(t, "old")), Create("new", nil)}, last(t)...)
-			written, err := Save(t.Context(), all)
+			written, err := save(t.Context(), all)
 			if e, ok := errors.AsType[*Error](err); !ok || e.Path != all[len(all)-1].Path || written != nil {
 				t.Errorf("got %v, %v", written, err)
 			}
@@ -115,7 +123,7 @@ func TestSaveIsAllOrNothing(t *testing.T) {
 		before.enter(t)
 		ctx, cancel := context.WithCancel(t.Context())
 		cancel()
-		if _, err := Save(ctx, []*File{set(read(t, "edit"), "a")}); !errors.Is(err, context.Canceled) {
+		if _, err := save(ctx, []*File{set(read(t, "edit"), "a")}); !errors.Is(err, context.Canceled) {
 			t.Errorf("got %v", err)
 		}
 		before.check(t)
@@ -125,7 +133,7 @@ func TestSaveIsAllOrNothing(t *testing.T) {
 func TestSaveFollowsLinksButRemoveDoesNot(t *testing.T) {
 	tree{"target": "a: 1\n"}.enter(t)
 	must(t, errors.Join(os.Symlink("target", "edited"), os.Symlink("target", "removed")))
-	_, err := Save(t.Context(), []*File{set(read(t, "edited"), "a"), removed(read(t, "removed"))})
+	_, err := save(t.Context(), []*File{set(read(t, "edited"), "a"), removed(read(t, "removed"))})
 	must(t, err)
 	tree{"target": "a: 2\n", "edited": "a: 2\n"}.check(t)
 }
@@ -133,9 +141,9 @@ func TestSaveFollowsLinksButRemoveDoesNot(t *testing.T) {
 func TestShutdownBlocksRenames(t *testing.T) {
 	tree{}.enter(t)
 	Shutdown()
-	var save errgroup.Group
-	save.Go(func() error {
-		_, err := Save(t.Context(), []*File{Create("new", nil)})
+	var saving errgroup.Group
+	saving.Go(func() error {
+		_, err := save(t.Context(), []*File{Create("new", nil)})
 		return err
 	})
 	time.Sleep(50 * time.Millisecond)
@@ -143,7 +151,7 @@ func TestShutdownBlocksRenames(t *testing.T) {
 		t.Error("a file was renamed after Shutdown")
 	}
 	renaming.Unlock()
-	must(t, save.Wait())
+	must(t, saving.Wait())
 }
 
 func TestLockLosesNoUpdate(t *testing.T) {
@@ -160,7 +168,7 @@ func TestLockLosesNoUpdate(t *testing.T) {
 			defer unlock()
 			f, err := Read("a/file")
 			if err == nil {
-				_, err = Save(t.Context(), []*File{set(f, "k"+strconv.Itoa(i))})
+				_, err = save(t.Context(), []*File{set(f, "k"+strconv.Itoa(i))})
 			}
 			return err
 		})
