@@ -131,7 +131,7 @@ func (r *run) suspects(images []authoredDigest) []suspect {
 			r.noteDigestIsAuthors(image)
 		case bare != nil:
 			suspects = append(suspects, suspect{authoredDigest: image, origin: from, bare: bare})
-		case from.missing && !image.rewritten:
+		case from.hasLeftResource && !image.rewritten:
 			// This policy does not pin the image, and the one that does will no longer be able to tell.
 			image.results().Warnf(report.OutOfDate, image.Place(), "%q has the digest of %s, and the cluster goes by the digest", image.Site.Text, from).
 				Fix("if the tag was changed after copying, remove the digest")

@@ -58,6 +58,18 @@ func TestAuthorsDigestOfAnotherTagStays(t *testing.T) {
 	keeps(verified(t, e, items, engine.Sources{}, engine.Known, engine.RefuseUnpinned, engine.Registry).Compare(t.Context()))
 }
 
+// The shorter tag has moved on since the author pinned it, so the registry no longer has the pair.
+func TestAuthorsDigestOfALikelyAliasStays(t *testing.T) {
+	for pinned, authored := range map[string]string{"1.27.3": "1.27", "1.27.3-alpine": "1.27-alpine"} {
+		image := "r.example/app:" + authored + "@" + digestOf("r.example/app:"+pinned)
+		other := parse(t, fmt.Sprintf("{apiVersion: v1, kind: Pod, metadata: {name: b}, spec: {containers: [{name: c, image: 'r.example/app:%s'}]}}", pinned))
+		out := apply(t, newEngine(t, ""), []*resource.Resource{podRunning(t, image), other}, engine.Sources{})
+		if out.Results.Failed() || !strings.Contains(out.Items[0].Get("spec").JSON(), image) {
+			t.Errorf("beside %s: got %s, %q", pinned, out.Items[0].JSON(), out.Results.Lines())
+		}
+	}
+}
+
 func TestCopyAmongUnrenderedFilesIsCorrected(t *testing.T) {
 	e := newEngine(t, "")
 	out := apply(t, e, append(deployments(t, "app"), podRunning(t, "r.example/app:2@"+digestOf("r.example/app:1"))), engine.Sources{})

@@ -2,6 +2,15 @@ package engine
 
 // This file finds the tags that a digest is known to belong to. copied.go asks for them, to tell
 // whether app:2@sha256:… is a copy of a pin of app:1 whose tag somebody has changed.
+//
+// Such a tag is an origin of the digest. For example, sha256:aaa has the origin app:1 if any of these holds:
+//
+//	a record     says that berth has written app:1@sha256:aaa in some resource
+//	the lock     has the entry app:1 with sha256:aaa
+//	this run     pins app:1 to sha256:aaa
+//
+// A digest is adopted if the author wrote it beside the tag, and a rule with `adopt` makes it berth's
+// pin. No registry is asked about an adopted digest, so it may itself be a wrong copy.
 
 import (
 	"path"
@@ -15,18 +24,20 @@ import (
 
 // origin is a tag that berth knows to have had some digest.
 type origin struct {
-	// tagged is what was looked up. It is zero if somebody has changed that since.
+	// tagged is the name and the tag that had the digest. It is zero if somebody has since changed
+	// them in the record as well as in the image, as a search and replace does.
 	tagged imageref.Ref
-	// written and authored are the names after and before berth's edit, if a record has them.
-	written, authored string
-	// missing says that it is known only from a line that this run takes out of the record.
-	missing bool
-	// unused says that the lock has it, and no image of this run does.
-	unused bool
-	// isNew says that this run is the first to pin it.
+	// nameBeforeEdit and nameAfterEdit differ if berth has renamed the image, as for a mirror. Both
+	// are empty unless the origin is from a record.
+	nameBeforeEdit, nameAfterEdit string
+	// hasLeftResource says that a record lists the pin, but the record's resource no longer has it.
+	hasLeftResource bool
+	// isUnusedEntry says that the origin is an entry of the lock, whose tag no image of this run has.
+	isUnusedEntry bool
+	// isNew says that this run is the first to pin the tag.
 	isNew bool
-	// adopted says that only an author's word stands behind it, and no registry's.
-	adopted bool
+	// isUnconfirmed says that the digest is deployed only because it is adopted.
+	isUnconfirmed bool
 }
 
 // origins returns, by digest, what the records say that berth pinned, then the lock's entries, and
@@ -39,7 +50,7 @@ func (r *run) origins() originsByDigest {
 		}
 		for _, m := range o.record.Missing {
 			from := recordedOrigin(m.Edit)
-			from.missing = true
+			from.hasLeftResource = true
 			origins.add(recordedDigest(m.Edit), from)
 		}
 	}
@@ -47,10 +58,10 @@ func (r *run) origins() originsByDigest {
 	for _, p := range r.pins {
 		digest := p.Target.Digest
 		if digest == p.Earlier {
-			continue // It comes from a record.
+			continue // A record has this digest, so its origin has been added above.
 		}
 		isAdopted := digest == p.Adopted
-		origins.add(digest, origin{tagged: imageref.Split(p.Pin.Image), adopted: isAdopted, isNew: !isAdopted})
+		origins.add(digest, origin{tagged: imageref.Split(p.Pin.Image), isUnconfirmed: isAdopted, isNew: !isAdopted})
 	}
 	return origins
 }
@@ -72,8 +83,10 @@ func (origins originsByDigest) addLock(l *lock.Lock, pins []*Pin) {
 	}
 	for _, key := range l.Keys() {
 		digest := l.Digest(key)
-		// An entry that has moved away from the author's digest deploys the registry's.
-		locked := origin{tagged: imageref.Split(key.Image), unused: !used[key.Image], adopted: digest == key.Adopted}
+		// An entry for an adopted digest has that digest in its key, and the deployed one as its value.
+		// They differ once `berth update` has moved the pin. What is deployed then comes from the
+		// registry, so it no longer matters whether the author's digest was right.
+		locked := origin{tagged: imageref.Split(key.Image), isUnusedEntry: !used[key.Image], isUnconfirmed: digest == key.Adopted}
 		origins.add(digest, locked)
 		origins.add(key.Adopted, locked)
 	}
@@ -89,9 +102,9 @@ func recordedDigest(e record.Edit) string {
 
 func recordedOrigin(e record.Edit) origin {
 	return origin{
-		tagged:   imageref.Split(e.Pin.Image),
-		written:  imageref.Split(e.Value.Text()).Name,
-		authored: imageref.Split(e.Word.Text).Name,
+		tagged:         imageref.Split(e.Pin.Image),
+		nameBeforeEdit: imageref.Split(e.Word.Text).Name,
+		nameAfterEdit:  imageref.Split(e.Value.Text()).Name,
 	}
 }
 
@@ -106,7 +119,7 @@ func (r *run) likeliest(image *plan.Image, origins []origin) (origin, bool) {
 		if o.isRecorded() || !mayBeAliases(o.tagged.Tag, image.Authored.Tag) {
 			return o, true
 		}
-		if o.unused && r.hasNewTag(image) {
+		if o.isUnusedEntry && r.hasNewTag(image) {
 			return o, true
 		}
 	}
@@ -114,7 +127,8 @@ func (r *run) likeliest(image *plan.Image, origins []origin) (origin, bool) {
 }
 
 // hasNewTag reports whether a run that edits files in place is the first to lock an image's tag.
-// Beside an entry that has lost its last use, that is a change of tag.
+// If the lock has app:1.27, which no image uses any more, and app:1.27.3 is new, then somebody has
+// replaced the one tag with the other.
 func (r *run) hasNewTag(image *plan.Image) bool {
 	if !r.suspectsRetagging || !r.sources.lockGrows() {
 		return false
@@ -126,6 +140,12 @@ func (r *run) hasNewTag(image *plan.Image) bool {
 // and latest do. One of them moves on, so the registry cannot tell whether it once had a digest.
 func mayBeAliases(a, b string) bool {
 	const digits = "0123456789"
+	// Two tags of one variant, such as 1.27-alpine and 1.27.3-alpine, are compared by their versions.
+	versionA, variantA, _ := strings.Cut(a, "-")
+	versionB, variantB, _ := strings.Cut(b, "-")
+	if variantA == variantB {
+		a, b = versionA, versionB
+	}
 	if !strings.ContainsAny(a, digits) || !strings.ContainsAny(b, digits) {
 		return true
 	}
@@ -139,23 +159,23 @@ func mayBeAliases(a, b string) bool {
 
 // is reports whether the origin is a certain image, under its own name or that of a mirror.
 func (o origin) is(ref imageref.Ref) bool {
-	hasSameName := o.written == ref.Name || path.Base(o.tagged.Name) == path.Base(ref.Name)
+	hasSameName := o.nameAfterEdit == ref.Name || path.Base(o.tagged.Name) == path.Base(ref.Name)
 	return hasSameName && o.tagged.Tag == ref.Tag
 }
 
 // proves reports whether the origin shows that an image's digest is that of its own tag. An
-// adopted pair enters the lock unasked, and so is no proof of itself.
+// adopted digest is locked without a look-up, so its own entry in the lock proves nothing.
 func (o origin) proves(image *plan.Image) bool {
-	areBothAdopted := o.adopted && image.Adopted != ""
+	areBothAdopted := o.isUnconfirmed && image.Adopted != ""
 	return o.is(image.Authored) && !areBothAdopted
 }
 
-func (o origin) isRecorded() bool { return o.written != "" }
+func (o origin) isRecorded() bool { return o.nameAfterEdit != "" }
 
 // authoredName returns the name that a copy of the origin had before berth renamed it.
 func (o origin) authoredName(copied imageref.Ref) string {
-	if copied.Name == o.written {
-		return o.authored
+	if copied.Name == o.nameAfterEdit {
+		return o.nameBeforeEdit
 	}
 	return copied.Name
 }
