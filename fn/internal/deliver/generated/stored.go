@@ -78,6 +78,10 @@ func kustomizationFile(dir string) string {
 	return filepath.Join(dir, konfig.DefaultKustomizationFileName())
 }
 
+// transformersField returns the name of "transformers" as a kustomization spells it. An entry under a
+// second spelling would make kustomize drop one of the two lists.
+func transformersField(k *yamledit.Node) string { return kustomize.WrittenName(k, "transformers") }
+
 // otherEntries returns the entries of a list of transformers, apart from berth's.
 func otherEntries(list *yamledit.Node) []*yamledit.Node {
 	return slices.DeleteFunc(slices.Clone(list.Items()), isGeneratedEntry)
@@ -87,34 +91,36 @@ func isGeneratedEntry(entry *yamledit.Node) bool { return kustomize.IsGenerated(
 
 // addEntry returns a kustomization that lists the generated file once, as its last transformer.
 func addEntry(k *yamledit.Node) *yamledit.Node {
-	list := k.Get("transformers")
+	field := transformersField(k)
+	list := k.Get(field)
 	index := slices.IndexFunc(list.Items(), isGeneratedEntry)
 	if index >= 0 && index == list.Len()-1 {
 		return k
 	}
 	entries := append(otherEntries(list), yamledit.String(kustomize.GeneratedFile))
-	return k.With("transformers", list.WithItems(entries))
+	return k.With(field, list.WithItems(entries))
 }
 
 // removeEntry returns a kustomization as it was before it listed a generated file.
 func removeEntry(k *yamledit.Node, generated []byte) *yamledit.Node {
-	list := k.Get("transformers")
+	field := transformersField(k)
+	list := k.Get(field)
 	others := otherEntries(list)
 	if len(others) == len(list.Items()) {
 		return k
 	}
 	if len(others) > 0 {
-		return k.With("transformers", list.WithItems(others))
+		return k.With(field, list.WithItems(others))
 	}
 	note := emptyListLine.FindSubmatch(generated)
 	if note == nil {
-		return k.With("transformers", nil)
+		return k.With(field, nil)
 	}
 	spelling := string(note[1])
 	if spelling == "[]" {
-		return k.With("transformers", list.WithItems(others))
+		return k.With(field, list.WithItems(others))
 	}
-	return k.With("transformers", yamledit.NullAs(spelling))
+	return k.With(field, yamledit.NullAs(spelling))
 }
 
 func (s *stored) generatedPath() string { return filepath.Join(s.dir, kustomize.GeneratedFile) }
@@ -142,7 +148,7 @@ func (s *stored) content(transformers []*yamledit.Node) []byte {
 		return nil
 	}
 	text := header
-	list := s.withoutEntry.Get("transformers")
+	list := s.withoutEntry.Get(transformersField(s.withoutEntry))
 	switch {
 	case list.Kind() == yamledit.Sequence && list.Len() == 0:
 		text += emptyListNote + " []\n"

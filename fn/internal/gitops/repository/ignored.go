@@ -14,16 +14,16 @@ import (
 	"berth.fn/berth/fn/internal/yaml/resource"
 )
 
-// Ignored is a build that berth leaves alone, because its kustomization, its folder or its
-// deployer's object is hidden or listed in an IgnoreFile. It may be deployed all the same, and then
-// gets the edits of the units that it includes.
+// Ignored is a build that berth leaves alone, because a file is hidden or listed in an IgnoreFile.
+// That is the kustomization, or the Flux Kustomization or Argo CD Application that deploys it. The
+// build may be deployed all the same, and then gets the edits of the units that it includes.
 type Ignored struct {
 	dir        string
 	deployment *kustomize.Deployment
 	search     *search
 }
 
-// Build returns the build without any generated file, or nil if the folder cannot be built. It fetches
+// Build returns the build without any berth.gen.yaml, or nil if the folder cannot be built. It fetches
 // nothing and runs no program. If a full build fails, perhaps for that reason, Build falls back on an
 // outline, which has only the kustomizations' fields that include and rename resources.
 func (i *Ignored) Build() *kustomize.Result {
@@ -31,7 +31,7 @@ func (i *Ignored) Build() *kustomize.Result {
 	options := kustomize.Options{Deployment: i.deployment, Uncompiled: true, Unrestricted: true, Offline: true, Cache: i.search.options.Cache}
 	result, err := kustomize.Build(dir, options)
 	if err != nil {
-		options.Outline = i.search.isUnindexed
+		options.ReducesToOutline = i.search.isUnindexed
 		result, _ = kustomize.Build(dir, options) // A file is often ignored just because it does not build.
 	}
 	return result
@@ -40,7 +40,8 @@ func (i *Ignored) Build() *kustomize.Result {
 // includes reports whether the build has the unit's kustomization, or one of its files.
 func (i *Ignored) includes(u *Unit) bool {
 	sources := i.search.sources(i.dir)
-	if u.Builds != nil && sources[u.Dir] {
+	isBuilt := len(u.Builds) > 0
+	if isBuilt && sources[u.Dir] {
 		return true
 	}
 	return slices.ContainsFunc(u.paths, func(path string) bool { return sources[path] })
@@ -69,7 +70,7 @@ func (r *Repository) readIgnored(d deployers) []*resource.Resource {
 			objects = append(objects, d.objectsIn(m.resources())...)
 		}
 	}
-	r.knownSources = &memo.Map[string, pathSet]{} // The earlier answers did not follow ignored kustomizations.
+	r.knownSources = &memo.Map[string, pathSet]{} // The earlier answers stopped at ignored kustomizations.
 	return objects
 }
 
@@ -105,7 +106,8 @@ func (d deployers) mayBeIn(path string) bool {
 }
 
 // ignoredBuilds returns a build for each ignored kustomization that is not part of a unit. It also returns
-// one for each target that berth does not follow, and that changes the images of an existing folder.
+// one for each folder that a deployer builds with other images, if berth makes no unit of that build.
+// An example is the path of an ignored Flux Kustomization that has spec.images.
 func (s *search) ignoredBuilds() []*Ignored {
 	var builds []*Ignored
 	for _, dir := range slices.Sorted(maps.Keys(s.ignored)) {

@@ -44,8 +44,9 @@ func (r *Repository) readKustomization(k *kustomization) {
 	dir := filepath.Dir(k.file)
 	f, err := files.Read(k.file)
 	if err == nil && len(f.Resources) > 0 {
-		k.isComponent = f.Resources[0].Kind == "Component"
-		for _, entry := range pathsIn(fieldpath.Root(f.Resources[0].Node)) {
+		node := kustomize.WithDocumentedNames(f.Resources[0].Node)
+		k.isComponent = node.Get("kind").Text() == "Component"
+		for _, entry := range pathsIn(fieldpath.Root(node)) {
 			k.lists = append(k.lists, r.resolve(filepath.Join(dir, entry)))
 		}
 	}

@@ -47,9 +47,9 @@ type Options struct {
 	// Uncompiled leaves out the GeneratedFile of every kustomization in the build.
 	// Otherwise only that of the folder itself is left out.
 	Uncompiled bool
-	// Outline, if not nil, selects folders whose kustomization is reduced to the fields that include and
+	// ReducesToOutline, if not nil, selects folders whose kustomization keeps only the fields that include and
 	// rename resources, and files that such a kustomization then leaves out.
-	Outline func(path string) bool
+	ReducesToOutline func(path string) bool
 
 	// Cache is shared by the builds of a command. If it is nil, nothing is shared.
 	Cache *Cache

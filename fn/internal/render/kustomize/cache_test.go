@@ -314,18 +314,19 @@ func TestSchemaOfAnotherBuildIsNotStored(t *testing.T) {
 			{"list": {"type": "array", "items": {"type": "object"}, "x-kubernetes-patch-strategy": "merge", "x-kubernetes-patch-merge-key": "name"}}}}}`
 	)
 	for name, test := range map[string]struct {
-		field  string
-		isLink bool
+		field, rest string
+		isLink      bool
 	}{
-		"a field in another case":        {field: "openAPI"},
-		"a kustomization that is a link": {field: "openapi", isLink: true},
+		"a field in another case":           {field: "openAPI"},
+		"a second document that is no YAML": {field: "openapi", rest: "---\n[\n"},
+		"a kustomization that is a link":    {field: "openapi", isLink: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tree{
 				"app/kustomization.yaml": "resources: [x.yaml]\npatches: [{path: patch.yaml}]\n",
 				"app/x.yaml":             fmt.Sprintf(thing, "a"),
 				"app/patch.yaml":         fmt.Sprintf(thing, "b"),
-				"other/real.yaml":        "resources: [x.yaml]\n" + test.field + ": {path: schema.json}\n",
+				"other/real.yaml":        "resources: [x.yaml]\n" + test.field + ": {path: schema.json}\n" + test.rest,
 				"other/x.yaml":           fmt.Sprintf(thing, "a"),
 				"other/schema.json":      merging,
 			}.enter(t)

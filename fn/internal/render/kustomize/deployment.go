@@ -78,7 +78,7 @@ func (d *Deployment) Warnings(k *yamledit.Node) []*problem.Error {
 	if d == nil || d.Check == nil {
 		return nil
 	}
-	return d.Check(k)
+	return d.Check(WithDocumentedNames(k))
 }
 
 func (d *Deployment) hasRoot() bool       { return d != nil && d.Root != "" }

@@ -37,9 +37,15 @@ func (d disk) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
 		return d.FileSystem.CleanedAbs(path) // This gives kustomize's own error for a missing path.
 	case found.isDir:
 		return filesys.ConfirmedDir(found.path), "", nil
-	default:
-		return filesys.ConfirmedDir(filepath.Dir(found.path)), filepath.Base(found.path), nil
 	}
+	// kustomize reads a file by the path that it gets here, and the rewriter knows a kustomization by
+	// its name. So one that is a link keeps the link's path. If the link leads out of its folder,
+	// kustomize gets the target's path, and refuses it as it does without berth.
+	folder := d.files.resolve(filepath.Dir(path))
+	if files.IsKustomizationFile(path) && files.IsWithin(found.path, folder) {
+		return filesys.ConfirmedDir(folder), filepath.Base(path), nil
+	}
+	return filesys.ConfirmedDir(filepath.Dir(found.path)), filepath.Base(found.path), nil
 }
 
 func (d disk) ReadFile(path string) ([]byte, error) {

@@ -1,10 +1,6 @@
 package kustomize
 
-import (
-	"strings"
-
-	"berth.fn/berth/fn/internal/yaml/yamledit"
-)
+import "berth.fn/berth/fn/internal/yaml/yamledit"
 
 // This file reads and edits the fields of a kustomization. An entry is one item of a list such as
 // "resources". Nodes are immutable, so an edit returns a new kustomization.
@@ -15,17 +11,6 @@ func settingsOf(k *yamledit.Node) *yamledit.Node {
 		return nil
 	}
 	return k.With("apiVersion", nil).With("kind", nil)
-}
-
-// hasField reports whether a kustomization has a list or a map of some name that is not empty.
-// kustomize ignores the case of a field's name, so that "openAPI" means "openapi".
-func hasField(k *yamledit.Node, name string) bool {
-	for field, value := range k.Fields() {
-		if strings.EqualFold(field, name) && value.Len() > 0 {
-			return true
-		}
-	}
-	return false
 }
 
 // withoutEntries returns a kustomization without the unwanted entries of one of its lists.

@@ -31,9 +31,6 @@ import (
 //   - "helmCharts" and the other fields for Helm run a program that the recording does not see.
 //   - "secretGenerator" puts a hash of secret values into a name.
 //   - "vars" makes kustomize log warnings that the recording misses.
-//
-// kustomize ignores the case of a field's name. This list is compared exactly, which is safe, since
-// a field in another spelling counts as unknown.
 var hermeticFields = []string{
 	"apiVersion", "kind", "metadata", "openapi", "buildMetadata", "sortOptions", "configurations", "crds",
 	"resources", "bases", "components", "generators", "transformers", "validators",
@@ -64,11 +61,6 @@ func isPathField(field string) bool {
 // isHermetic reports whether the recording has all that the run depended on, and would mean the
 // same in another checkout.
 func (r *recorder) isHermetic() bool {
-	// kustomize reads a kustomization that is a symbolic link under the name of the link's target.
-	// The loop over the files below knows a kustomization by its name, and would not check that one.
-	if r.hasLinkedKustomization {
-		return false
-	}
 	for _, c := range r.calls {
 		if !filepath.IsLocal(c.Path) {
 			return false // The path lies outside the checkout.

@@ -10,7 +10,7 @@ import (
 // outline returns a kustomization with only the fields that include other folders and files, and that
 // rename resources and images. Such an outline builds without plugins, Helm or a network.
 //
-// outlined is Options.Outline. A kustomization that it selects stays listed, and is reduced when
+// outlined is Options.ReducesToOutline. A kustomization that it selects stays listed, and is reduced when
 // kustomize reads it. Any other path that it selects is dropped.
 func outline(dir string, k *yamledit.Node, outlined func(path string) bool) *yamledit.Node {
 	kept := yamledit.Map().With("resources", yamledit.List())

@@ -85,12 +85,12 @@ func (rd *reader) documentsIn(path string) []*resource.Resource {
 	})
 }
 
-// kustomizationIn returns the kustomization in a folder, or nil.
+// kustomizationIn returns the kustomization in a folder with the documented names for its fields, or nil.
 func (rd *reader) kustomizationIn(dir string) *yamledit.Node {
 	for _, name := range konfig.RecognizedKustomizationFileNames() {
 		documents := rd.documentsIn(filepath.Join(dir, name))
 		if len(documents) > 0 && documents[0].Node.Kind() == yamledit.Mapping {
-			return documents[0].Node
+			return WithDocumentedNames(documents[0].Node)
 		}
 	}
 	return nil

@@ -42,8 +42,6 @@ type recorder struct {
 	hash  hash.Hash
 	// served holds the files that were read, in order.
 	served []servedFile
-	// hasLinkedKustomization says that some kustomization file is a symbolic link.
-	hasLinkedKustomization bool
 }
 
 type servedFile struct {
@@ -59,9 +57,6 @@ func newRecorder(fs filesys.FileSystem, req request) *recorder {
 
 func (r *recorder) CleanedAbs(path string) (filesys.ConfirmedDir, string, error) {
 	dir, name, err := r.FileSystem.CleanedAbs(path)
-	if err == nil && files.IsKustomizationFile(path) && dir.Join(name) != path {
-		r.hasLinkedKustomization = true
-	}
 	answer := relativeTo(r.top, string(dir)) + "\x00" + name
 	r.record(call{Path: relativeTo(r.top, path)}, []byte(answer), err)
 	return dir, name, err

@@ -132,7 +132,11 @@ func (d *rewriter) ReadFile(path string) ([]byte, error) {
 
 	dir := d.reader.resolve(filepath.Dir(path))
 	docs := slices.Clone(stream.Docs())
-	docs[0], err = d.prepare(dir, docs[0])
+	if err := checkOneSpelling(docs[0]); err != nil {
+		d.err = &files.Error{Path: files.Relative(path), Err: err}
+		return nil, d.err
+	}
+	docs[0], err = d.prepare(dir, WithDocumentedNames(docs[0]))
 	if err == nil {
 		docs[0], err = d.rewrite(dir, docs[0])
 	}
@@ -151,18 +155,18 @@ func (d *rewriter) isEmpty(stream *yamledit.Stream) bool {
 	return settingsOf(stream.Docs()[0]).Len() == 0 && !d.Deployment.acceptsEmpty()
 }
 
-// prepare applies the Deployment, Outline, Offline and Uncompiled options to the kustomization in dir,
+// prepare applies the Deployment, ReducesToOutline, Offline and Uncompiled options to the kustomization in dir,
 // and adds what it lists to the findings.
 func (d *rewriter) prepare(dir string, k *yamledit.Node) (*yamledit.Node, error) {
 	isRoot := dir == d.policyAt.root
 	if isRoot {
 		k = d.Deployment.edit(dir, k)
 	}
-	if d.Outline != nil && d.Outline(dir) {
-		k = outline(dir, k, d.Outline)
+	if d.ReducesToOutline != nil && d.ReducesToOutline(dir) {
+		k = outline(dir, k, d.ReducesToOutline)
 	}
 	d.mayVary = d.mayVary || d.mayRunProgram(k)
-	if hasField(k, "openapi") && !d.ownSchema {
+	if k.Get("openapi").Len() > 0 && !d.ownSchema {
 		return nil, errOwnSchema
 	}
 	if d.Offline {

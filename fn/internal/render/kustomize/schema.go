@@ -52,8 +52,8 @@ func (b *builder) lockOwnSchema() (unlock func()) {
 }
 
 // hasStraySchema reports whether some build has replaced the schema without locking it for itself.
-// That happens if berth does not see the "openapi" field, as in a kustomization that is a symbolic
-// link. The caller must hold the schema.
+// That happens if berth does not see the "openapi" field, as in a file whose second document is not
+// YAML: kustomize reads only the first. The caller must hold the schema.
 func (b *builder) hasStraySchema() bool {
 	return !b.ownSchema && openapi.GetSchemaVersion() != kubernetesapi.DefaultOpenAPI
 }

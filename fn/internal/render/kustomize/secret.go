@@ -134,7 +134,7 @@ func (c *Cache) mayStoreCleartext(run *recorder, file servedFile) bool {
 }
 
 // mayCopyValues reports whether a run may have any replacements, apart from those that berth adds in
-// keepState. It need not look for "replacements" in another case, since such a run is not hermetic.
+// keepState. It need not look for "replacements" in another case, since the rewriter has corrected that.
 func mayCopyValues(run *recorder) bool {
 	return slices.ContainsFunc(run.served, func(file servedFile) bool {
 		hasReplacements := files.IsKustomizationFile(file.path) && bytes.Contains(file.data, []byte("replacements"))

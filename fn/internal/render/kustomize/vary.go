@@ -7,9 +7,12 @@ import "berth.fn/berth/fn/internal/yaml/yamledit"
 func (r *Result) MayVary() bool { return r.input.mayVary }
 
 // mayRunProgram reports whether a kustomization may have Helm or a plugin make some of its resources.
+// One such kustomization in a build makes MayVary true.
 func (o *Options) mayRunProgram(k *yamledit.Node) bool {
-	mayRunHelm := hasField(k, "helmCharts") || hasField(k, "helmChartInflationGenerator") || hasField(k, "generators")
-	mayRunPlugin := hasField(k, "generators") || hasField(k, "transformers")
+	has := func(list string) bool { return k.Get(list).Len() > 0 }
+	// An entry of "generators" may be a HelmChartInflationGenerator.
+	mayRunHelm := has("helmCharts") || has("helmChartInflationGenerator") || has("generators")
+	mayRunPlugin := has("generators") || has("transformers")
 	if o.EnableHelm && mayRunHelm {
 		return true
 	}
