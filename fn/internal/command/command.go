@@ -1,8 +1,11 @@
 // Package command has one function for each of berth's commands.
 //
-// Each calls the stages of a [workspace.Workspace] that it needs, and hands them the steps that the
-// engine is to do, which are in steps.go. No command prints or writes anything. It returns a [Report]
-// with what to print, and with the files to save.
+// A command works on units, which are the folders that get deployed by themselves, such as overlays.
+// It calls the stages of a [workspace.Workspace] that it needs, such as FindUnits, Read and Run. It
+// hands Run a step, which is a function in steps.go that says what the engine does with each unit.
+//
+// No command prints or writes anything. It returns a [Report] with what to print, and with the files
+// to save.
 package command
 
 import (
@@ -46,6 +49,7 @@ func (r *Report) IsRepository() bool { return r.workspace.IsRepository() }
 func (r *Report) IsInput(path string) bool { return r.workspace.IsInput(path) }
 
 // newReport returns the report for some results. Unless one is an error, it ends with a summary.
+// The caller leaves that summary out if something fails later.
 func newReport(w *workspace.Workspace, results workspace.Results, summary string) *Report {
 	r := &Report{Results: results.All(), workspace: w}
 	if r.OK() {
@@ -54,7 +58,8 @@ func newReport(w *workspace.Workspace, results workspace.Results, summary string
 	return r
 }
 
-// summarize is newReport with a summary that counts the images.
+// summarize is newReport with a summary that counts the images, and the places that berth cannot see
+// into, such as a chart that it does not render.
 func summarize(w *workspace.Workspace, results workspace.Results) *Report {
 	counts := w.Counts()
 	counts.Unseen = len(results.OfUnits.Unseen())

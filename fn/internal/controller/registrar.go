@@ -36,15 +36,17 @@ const (
 )
 
 // registrar keeps the configuration and this replica's tokens in step. Call register before any
-// other method, because the others need a configuration in stored.
+// other method, because the others need the configuration that it reads.
 type registrar struct {
 	client registrationclient.AdmissionregistrationV1Interface
 	tokens tokens
-	stored atomic.Pointer[registrationv1.MutatingWebhookConfiguration]
+	// latest is the configuration as this replica last saw it. It stays if the object is deleted,
+	// since the API server then sends no requests.
+	latest atomic.Pointer[registrationv1.MutatingWebhookConfiguration]
 }
 
 // webhooks returns the webhooks as they were last seen. The caller must not change them.
-func (r *registrar) webhooks() webhookList { return r.stored.Load().Webhooks }
+func (r *registrar) webhooks() webhookList { return r.latest.Load().Webhooks }
 
 // register reads the configuration, and gives its webhooks a new token. If check finds problems, it
 // returns them and writes nothing. A replica that refuses to start thus does not disturb those
@@ -64,7 +66,7 @@ func (r *registrar) register(ctx context.Context, check func(webhookList) proble
 		if err != nil {
 			return err
 		}
-		r.adopt(stored)
+		r.setLatest(stored)
 		return nil
 	})
 }
@@ -80,9 +82,9 @@ func (r *registrar) replaceToken(ctx context.Context, stored *registrationv1.Mut
 	return next, nil
 }
 
-// adopt makes a state of the configuration the latest known, and its token the current one.
-func (r *registrar) adopt(stored *registrationv1.MutatingWebhookConfiguration) {
-	r.stored.Store(stored)
+// setLatest makes a state of the configuration the latest known, and its token the current one.
+func (r *registrar) setLatest(stored *registrationv1.MutatingWebhookConfiguration) {
+	r.latest.Store(stored)
 	token := webhookList(stored.Webhooks).token()
 	if token != "" {
 		r.tokens.setCurrent(token)
@@ -101,19 +103,20 @@ func (r *registrar) run(ctx context.Context) {
 	informer.RunWithContext(ctx)
 }
 
-// reconcile adopts a state of the configuration. It then writes a new token if the present one is
+// reconcile takes a state of the configuration as the latest. It then writes a new token if the present one is
 // old, or if the webhooks do not all have it.
 func (r *registrar) reconcile(ctx context.Context, stored *registrationv1.MutatingWebhookConfiguration) {
-	known := r.stored.Load()
+	known := r.latest.Load()
 	if stored.UID == known.UID && stored.Generation < known.Generation {
 		// The informer's first list may be out of date, and have the token that register has replaced.
 		return
 	}
-	r.adopt(stored)
+	r.setLatest(stored)
 	hasGoodToken := webhookList(stored.Webhooks).token() != "" && !r.tokens.isCurrentExpired()
 	if hasGoodToken || len(stored.Webhooks) == 0 {
 		return
 	}
+	// The new token comes back through the watch. A request that has it sooner waits in tokens.require.
 	_, err := r.replaceToken(ctx, stored)
 	if err == nil || apierrors.IsConflict(err) {
 		return // After a conflict, the watch is about to bring a newer state.

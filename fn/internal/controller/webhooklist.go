@@ -1,8 +1,8 @@
 package controller
 
-// This file checks that the installed webhooks send the controller every request that it has to
-// see. Users patch the manifests in deploy/, and nothing else would show that a webhook has become
-// too narrow.
+// This file checks that the webhooks which the controller needs are installed, and that no unsigned
+// image can get past the one that verifies. Users patch the manifests in deploy/, and nothing else
+// would show that a webhook has become too narrow.
 
 import (
 	"errors"
@@ -22,8 +22,8 @@ import (
 const (
 	// workloadsWebhook edits workloads. While the controller is down, its requests go through.
 	workloadsWebhook = "workloads.berth.fn"
-	// pinnedWebhook is for workloads that are marked or pinned. While the controller is down, its
-	// requests are refused, so that the workloads keep their pins.
+	// pinnedWebhook is for workloads that have berth.fn/enabled: "true", or that berth has edited.
+	// While the controller is down, its requests are refused, so that the workloads keep their pins.
 	pinnedWebhook = "pinned.berth.fn"
 	// podsWebhook edits the new Pods of operators' workloads. --pods needs it.
 	podsWebhook = "pods.berth.fn"
@@ -31,18 +31,21 @@ const (
 	verifyWebhook = "verify.berth.fn"
 )
 
-// verifyConditions are the CEL expressions of the matchConditions in deploy/verify, without white
-// space. The first exempts Kubernetes' own workload controllers. The second skips an update that
-// leaves the pods' spec alone. No other condition is accepted, because the controller cannot tell
-// from an expression's text which requests it would let past.
+// verifyConditions are the CEL expressions of the matchConditions in deploy/verify. The first exempts
+// Kubernetes' own workload controllers. The second skips an update that leaves the pods' spec alone.
+// No other condition is accepted, because the controller cannot tell from an expression's text
+// which requests it would let past.
 var verifyConditions = []string{
-	`request.userInfo.username!='system:kube-controller-manager'&&` +
-		`!['deployment','replicaset','replication','statefulset','daemon-set','job','cronjob']` +
-		`.exists(c,request.userInfo.username=='system:serviceaccount:kube-system:'+c+'-controller')`,
-	`oldObject==null||(request.kind.groupin['apps','batch']?` +
-		`object.spec.?jobTemplate.orValue(object).spec.template.spec!=oldObject.spec.?jobTemplate.orValue(oldObject).spec.template.spec:` +
-		`object.spec!=oldObject.spec)`,
+	withoutSpace(`request.userInfo.username != 'system:kube-controller-manager' &&
+		!['deployment', 'replicaset', 'replication', 'statefulset', 'daemon-set', 'job', 'cronjob']
+		.exists(c, request.userInfo.username == 'system:serviceaccount:kube-system:' + c + '-controller')`),
+	withoutSpace(`oldObject == null || (request.kind.group in ['apps', 'batch'] ?
+		object.spec.?jobTemplate.orValue(object).spec.template.spec != oldObject.spec.?jobTemplate.orValue(oldObject).spec.template.spec :
+		object.spec != oldObject.spec)`),
 }
+
+// withoutSpace lets two expressions be compared however their lines are broken.
+func withoutSpace(expression string) string { return strings.Join(strings.Fields(expression), "") }
 
 // webhookList holds the webhooks of the MutatingWebhookConfiguration.
 type webhookList []registrationv1.MutatingWebhook
@@ -134,8 +137,7 @@ func verifyRemedies(webhook *registrationv1.MutatingWebhook) []string {
 		remedies = append(remedies, "remove its objectSelector")
 	}
 	for _, condition := range webhook.MatchConditions {
-		withoutSpace := strings.Join(strings.Fields(condition.Expression), "")
-		if !slices.Contains(verifyConditions, withoutSpace) {
+		if !slices.Contains(verifyConditions, withoutSpace(condition.Expression)) {
 			remedies = append(remedies, fmt.Sprintf("remove or restore its matchCondition %q", condition.Name))
 		}
 	}
@@ -155,8 +157,8 @@ func selectsAll(selector *metav1.LabelSelector) bool {
 	return selector == nil || len(selector.MatchLabels)+len(selector.MatchExpressions) == 0
 }
 
-// covers reports whether a webhook's rules name an operation on a kind. A rule's Scope is never nil,
-// since the API server fills in its default.
+// covers reports whether a webhook's rules name an operation on a kind. The resource has to be listed
+// by its name. A rule's Scope is never nil, since the API server fills in its default.
 func covers(webhook *registrationv1.MutatingWebhook, operation registrationv1.OperationType, kind admit.Kind) bool {
 	group, version, hasGroup := strings.Cut(kind.APIVersion, "/")
 	if !hasGroup {

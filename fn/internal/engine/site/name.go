@@ -19,6 +19,10 @@ import (
 //
 // What it finds gets pinned, so it is stricter than uncovered.go, which only warns. It takes only
 // references with a tag or a digest, since a program may append a tag to any other.
+//
+// Variables and flags are searched in every container, and keys in every ConfigMap. The keys of a
+// custom resource are searched only if its kind has no description, which is an entry in the catalog
+// or in the policy's kinds that says where the kind's images are.
 
 // nameSearch is the step that goes by names. Like every step, it skips the places that an earlier
 // step has claimed, that is, marked as dealt with. It claims each string that it takes images from.
@@ -26,7 +30,8 @@ type nameSearch struct{ *search }
 
 // findByName finds the images whose variable, flag or key says that they are images.
 func (s *search) findByName() {
-	if !s.finder.discover || s.isWithheld() {
+	mayEditResource := !s.isWithheld()
+	if !s.finder.discover || !mayEditResource {
 		return
 	}
 	n := nameSearch{search: s}
@@ -72,6 +77,7 @@ func (n nameSearch) findInValues(values []namedValue) {
 
 // findInValue adds the tagged images in a value, if its name says that it holds images.
 func (n nameSearch) findInValue(v namedValue) {
+	// A value is shadowed if its key is written again further down, so that Kubernetes never reads it.
 	if !namesImages(v.name) || n.claims.hasAtOrAbove(v.at) || v.at.IsShadowed() {
 		return
 	}
@@ -188,15 +194,15 @@ func (n nameSearch) isExemptResource(at *fieldpath.Path) bool {
 // something that runs in a container. AGENT_IMAGE_NAME is such a name, and bootImage is not.
 func namesImages(name string) bool {
 	if hintOf(name) == noHint {
-		return false
+		return false // This rules out most names quickly, and also those of artifacts, such as outputImage.
 	}
 	// Terms gives each word in lower case and in the singular, so IMAGES becomes "image".
 	words := fieldname.Terms(name)
 	if !endsWith(words, "image") && !endsWith(words, "image", "name") {
 		return false
 	}
-	before, _ := lastTwoWords(name)
-	return !fieldname.IsFilter(name) && !fieldname.IsNotRun(before)
+	beforeImage, _ := lastTwoWords(name) // This is "boot" both for bootImage and for BOOT_IMAGE_NAME.
+	return !fieldname.IsFilter(name) && !fieldname.IsNotRun(beforeImage)
 }
 
 func endsWith(words []string, suffix ...string) bool {
@@ -210,8 +216,9 @@ func keyNamesImage(key string) bool {
 	return strings.HasSuffix(strings.ToLower(key), "image") && namesImages(key)
 }
 
-// runsNoImagesBelow reports whether no pod runs the images below a key, such as "status",
-// "output", "bootDisk" or "exclude".
+// runsNoImagesBelow reports whether no pod runs the images below a key. That is so for "status", for
+// a key of other data such as "labels", for one of patterns such as "exclude", and for one of
+// images that are built or copied, such as "push".
 func runsNoImagesBelow(key string) bool {
 	return key == "status" || holdsNoImages(key) || fieldname.IsFilter(key) || fieldname.IsNotRun(key)
 }

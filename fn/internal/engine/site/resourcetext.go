@@ -28,7 +28,9 @@ type nesting struct {
 	// depth is the number of strings around the resource.
 	depth int
 	// missingEntries are the embedded entries that the policy lacks to reach the resource. Any
-	// advice about a string in the resource must include them.
+	// advice about a string in the resource must include them. For example, a Job may stand in the
+	// key job.yaml of a ConfigMap, and have an image in a variable. An entry for the variable then
+	// works only together with the entry {configMapKey: job.yaml}.
 	missingEntries []*yamledit.Node
 }
 
@@ -79,7 +81,8 @@ func isPatch(at *fieldpath.Path) bool {
 func mayHoldResources(at *fieldpath.Path) bool { return strings.Contains(at.Node.Text(), "apiVersion") }
 
 // searchText searches the resources in a string, and returns their workloads. missingEntries are
-// the embedded entries that the policy lacks to reach them. It lists text past a limit as invalid.
+// the embedded entries that the policy lacks to reach them. Text that is past one of the parser's
+// limits has no documents, and is listed as invalid.
 func (s *search) searchText(at *fieldpath.Path, missingEntries []*yamledit.Node) []*Workload {
 	if s.depth == maxTextDepth || !mayHoldResources(at) {
 		return nil
