@@ -60,7 +60,7 @@ func (p pass) reportFailedCheck(ctx context.Context, workload *resource.Resource
 	onlyOutage := true
 	for _, result := range results {
 		if isFailedCheck(result) {
-			messages = append(messages, formatResult(result))
+			messages = append(messages, result.WithoutSeverity())
 			onlyOutage = onlyOutage && result.Reason.IsOutage()
 		}
 	}

@@ -221,28 +221,10 @@ func formatResults(results report.Results) (errs, warnings []string) {
 	for _, result := range results {
 		switch result.Severity {
 		case report.Error:
-			errs = append(errs, formatResult(result))
+			errs = append(errs, result.WithoutSeverity())
 		case report.Warning:
-			warnings = append(warnings, formatResult(result))
+			warnings = append(warnings, result.WithoutSeverity())
 		}
 	}
 	return errs, warnings
-}
-
-// formatResult returns a result's text for an admission response or an Event. It leaves the severity
-// out, since kubectl and Events state that themselves.
-func formatResult(result report.Result) string {
-	parts := []string{string(result.Reason)}
-	at := result.Shown()
-	if at.Resource != nil && at.Resource.File != "" {
-		parts = append(parts, at.Resource.File)
-	}
-	if at.Resource != nil && at.Resource.Kind != "" {
-		parts = append(parts, at.Resource.String())
-	}
-	if at.Field != "" {
-		parts = append(parts, at.Field)
-	}
-	parts = append(parts, result.Message())
-	return report.Printable(strings.Join(parts, ": "))
 }

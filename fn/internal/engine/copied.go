@@ -187,7 +187,7 @@ func (r *run) reportMovedPins(images []authoredDigest) {
 	moved := map[string]bool{}
 	for _, o := range r.objects {
 		for _, m := range o.record.Missing {
-			if m.Pin.Image != "" {
+			if m.Pin.IsSet() {
 				moved[m.Value.Text()] = true
 			}
 		}

@@ -62,7 +62,7 @@ func (rel *release) chartPins() []record.ChartPin {
 	for _, part := range rel.resources {
 		for _, image := range part.plan.Images {
 			digest := image.Written().Digest
-			if image.Pin.Image != "" && digest != image.Authored.Digest {
+			if image.Pin.IsSet() && digest != image.Authored.Digest {
 				pins = append(pins, record.NewChartPin(image.Pin, image.Adopted, digest))
 			}
 		}
@@ -113,7 +113,7 @@ func (rel *release) withholdPins() { rel.deliver(withTrialDigests) }
 func withTrialDigests(part *object) *yamledit.Node {
 	trial := record.Record{Authored: part.current.Node}
 	for _, image := range part.plan.Images {
-		if image.Pin.Image == "" || image.Target.Digest != "" || image.Failed {
+		if !image.Pin.IsSet() || image.Target.Digest != "" || image.Failed {
 			continue
 		}
 		// Images get the same digest only if they would from a registry.
@@ -200,13 +200,8 @@ func (rel *release) reportWithheld() (summarised int) {
 func (o *object) failedImagesAt(field *fieldpath.Path) []*plan.Image {
 	var images []*plan.Image
 	for _, image := range o.plan.Images {
-		if !image.Failed {
-			continue
-		}
-		for at := image.Site.At; at != nil; at = at.Parent() {
-			if at.Equal(field) {
-				images = append(images, image)
-			}
+		if image.Failed && image.Site.At.IsWithin(field) {
+			images = append(images, image)
 		}
 	}
 	return images

@@ -1,14 +1,12 @@
 package engine
 
 import (
-	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"berth.fn/berth/fn/internal/api/record"
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/engine/plan"
+	"berth.fn/berth/fn/internal/parallel"
 	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
@@ -133,22 +131,5 @@ func (o *object) undo() *resource.Resource {
 
 // inParallel spreads the work on some objects over the processors.
 func inParallel(objects []*object, do func(int, *object)) {
-	if len(objects) == 1 {
-		do(0, objects[0]) // On the caller's goroutine, where a server can recover from a panic.
-		return
-	}
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(len(objects), runtime.GOMAXPROCS(0)) {
-		workers.Go(func() {
-			for {
-				i := int(next.Add(1) - 1)
-				if i >= len(objects) {
-					return
-				}
-				do(i, objects[i])
-			}
-		})
-	}
-	workers.Wait()
+	parallel.Times(len(objects), func(i int) { do(i, objects[i]) })
 }

@@ -94,7 +94,7 @@ func (origins originsByDigest) addLock(l *lock.Lock, pins []*Pin) {
 
 // recordedDigest returns the digest that berth wrote in an edit, or "".
 func recordedDigest(e record.Edit) string {
-	if e.Pin.Image == "" {
+	if !e.Pin.IsSet() {
 		return e.Stale
 	}
 	return imageref.Split(e.Value.Text()).Digest

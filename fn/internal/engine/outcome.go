@@ -151,7 +151,7 @@ func (r *run) count(images []*plan.Image) Counts {
 		}
 		c.Pinned++
 		isInLock := r.sources.Lock != nil && image.Update != config.EveryRun
-		if image.Pin.Image != "" && !isInLock {
+		if image.Pin.IsSet() && !isInLock {
 			c.Unlocked++
 		}
 	}

@@ -22,7 +22,7 @@ func (p *Planned) Resolve(ctx context.Context, chain ...PinSource) *Resolved {
 
 	authored := r.authoredDigests()
 	for owner, image := range r.images {
-		if image.Pin.Image != "" && !image.Failed {
+		if image.Pin.IsSet() && !image.Failed {
 			r.pins = append(r.pins, r.newPin(image, owner))
 		}
 	}

@@ -149,7 +149,7 @@ func (r *run) judgeSignatures(work map[imageref.Ref]*verification) {
 // reportUnverifiable reports an image that has to be signed, and has no digest.
 func (r *run) reportUnverifiable(image *plan.Image, results *report.Results) {
 	remedy := r.input.noRuleRemedy()
-	if image.Pin.Image != "" || image.Site.Withheld != nil {
+	if image.Pin.IsSet() || image.Site.Withheld != nil {
 		remedy = "mend what keeps it from being pinned"
 	}
 	entry := image.Verify[0]

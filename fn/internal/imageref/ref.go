@@ -125,6 +125,18 @@ func isHost(s string) bool {
 	return s == "localhost" || strings.ContainsAny(s, ".:") || strings.ToLower(s) != s
 }
 
+// ValidName reports whether s is a repository's name, without a tag or a digest.
+func ValidName(s string) bool {
+	ref, err := Parse(s)
+	return err == nil && ref.Name == s
+}
+
+// ValidTag reports whether s is a tag.
+func ValidTag(s string) bool {
+	ref, err := Parse("image:" + s)
+	return err == nil && ref.Tag == s
+}
+
 // ValidDigest reports whether s is a digest that Kubernetes accepts.
 func ValidDigest(s string) bool {
 	_, err := Parse("x@" + s)

@@ -3,8 +3,8 @@ package parallel
 
 import (
 	"runtime"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
+	"sync/atomic"
 )
 
 // Each calls a function for each item, and waits for the calls.
@@ -14,13 +14,22 @@ func Each[T any](items []T, do func(T)) {
 
 // Times calls a function for each number below n, and waits for the calls.
 func Times(n int, do func(i int)) {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := range n {
-		group.Go(func() error {
-			do(i)
-			return nil
+	if n == 1 {
+		do(0) // This runs on the caller's goroutine, where a server can recover from a panic.
+		return
+	}
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(n, runtime.GOMAXPROCS(0)) {
+		workers.Go(func() {
+			for {
+				i := int(next.Add(1) - 1)
+				if i >= n {
+					return
+				}
+				do(i)
+			}
 		})
 	}
-	_ = group.Wait() // No goroutine returns an error.
+	workers.Wait()
 }

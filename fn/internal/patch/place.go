@@ -34,18 +34,9 @@ func (p *place) field(key string) *place {
 func (p *place) items() []*place {
 	var items []*place
 	for i, at := range p.at.Items() {
-		items = append(items, &place{parent: p, at: at, after: itemOf(p.after, i), index: i, isItem: true})
+		items = append(items, &place{parent: p, at: at, after: p.after.Item(i), index: i, isItem: true})
 	}
 	return items
-}
-
-// itemOf returns a list's i-th element, or nil if there is none.
-func itemOf(list *yamledit.Node, i int) *yamledit.Node {
-	items := list.Items()
-	if i < 0 || i >= len(items) {
-		return nil
-	}
-	return items[i]
 }
 
 // children returns the fields of a map, or the elements of a list.
@@ -118,7 +109,7 @@ func (p *place) valueIn(root *yamledit.Node) *yamledit.Node {
 	case p.parent == nil:
 		return root
 	case p.isItem:
-		return itemOf(p.parent.valueIn(root), p.index)
+		return p.parent.valueIn(root).Item(p.index)
 	}
 	return p.parent.valueIn(root).Get(p.key)
 }
@@ -131,7 +122,7 @@ func (p *place) setIn(root, value *yamledit.Node) *yamledit.Node {
 	}
 	holder := p.parent.valueIn(root)
 	if p.isItem {
-		if itemOf(holder, p.index) == nil {
+		if holder.Item(p.index) == nil {
 			return root
 		}
 		items := slices.Clone(holder.Items())

@@ -111,7 +111,7 @@ func (r *replay) keys(pointer string) []string {
 // indexIn returns the index that a key spells, and whether a list has an element there.
 func indexIn(list *yamledit.Node, key string) (int, bool) {
 	i, err := strconv.Atoi(key)
-	return i, err == nil && itemOf(list, i) != nil
+	return i, err == nil && list.Item(i) != nil
 }
 
 func valueAt(n *yamledit.Node, keys []string) *yamledit.Node {

@@ -22,7 +22,7 @@ func TestExtends(t *testing.T) {
 
 	s := p.Spec
 	got := fmt.Sprintln(p.Name(), s.Strict, s.Offline, s.Timeout.Duration, s.PullPolicy, s.ForcePullPolicy, s.NodeSelector,
-		len(s.Images), s.Images[0].Pins(), len(s.Verify), len(s.Components), s.Components[0].Optional, s.Registries.find("r.example").PullFrom)
+		len(s.Images), s.Images[0].Pins(), len(s.Verify), len(s.Components), s.Components[0].Optional, s.Registries.Find("r.example").PullFrom)
 	want := fmt.Sprintln("prod", false, true, 5*time.Second, "Always", true, "map[a:prod b:base]", 2, false, 1, 3, true, "prod.example")
 	if got != want {
 		t.Errorf("got  %swant %s", got, want)

@@ -33,7 +33,7 @@ type Registries []Registry
 // ResolveFrom returns the repository at which r is looked up.
 func (rs Registries) ResolveFrom(r imageref.Ref) string {
 	host, path := r.Location()
-	to := rs.find(host).ResolveFrom
+	to := rs.Find(host).ResolveFrom
 	if to != "" {
 		return imageref.Ref{Name: to + "/" + path}.Repository()
 	}
@@ -43,7 +43,7 @@ func (rs Registries) ResolveFrom(r imageref.Ref) string {
 // PullFrom returns r under the name that the cluster pulls it by.
 func (rs Registries) PullFrom(r imageref.Ref) imageref.Ref {
 	host, path := r.Location()
-	to := rs.find(host).PullFrom
+	to := rs.Find(host).PullFrom
 	// The mirror may be on the same host, as example.com/cache is for example.com. An image
 	// that is already in it must not get the prefix twice.
 	if to != "" && !strings.HasPrefix(host+"/"+path, to+"/") {
@@ -64,8 +64,8 @@ func (rs Registries) Mirrored(r imageref.Ref) []imageref.Ref {
 	return sources
 }
 
-// find returns the entry for a host, or the zero Registry, which has no mirrors.
-func (rs Registries) find(host string) Registry {
+// Find returns the entry for a host, or the zero Registry, which has no mirrors.
+func (rs Registries) Find(host string) Registry {
 	for _, r := range rs {
 		if r.Host == host {
 			return r

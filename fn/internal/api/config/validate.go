@@ -64,11 +64,11 @@ func (r *ImageRule) Validate(mistakes *strict.Mistakes) {
 	if err != nil && r.Pins() {
 		mistakes.Addf("match", "%v", err).Fix("correct it, or add pin: false to exempt a stand-in")
 	}
-	if r.NewName != "" && !isRepository(r.NewName) {
+	if r.NewName != "" && !imageref.ValidName(r.NewName) {
 		mistakes.Addf("newName", "%s is not a repository", imageref.Quote(r.NewName)).
 			Fix("write it in lower case, and put a tag in newTag and a digest in digest")
 	}
-	if r.NewTag != "" && !isTag(r.NewTag) {
+	if r.NewTag != "" && !imageref.ValidTag(r.NewTag) {
 		mistakes.Addf("newTag", "%q is not a tag", r.NewTag).Fix("use up to 128 letters, digits, dots, dashes and underscores")
 	}
 	if r.Digest != "" && !imageref.ValidDigest(r.Digest) {
@@ -86,16 +86,6 @@ func (r *ImageRule) Validate(mistakes *strict.Mistakes) {
 	if r.Platform != "" && !platform.MatchString(r.Platform) {
 		mistakes.Addf("platform", "%q is not a platform", r.Platform).Fix("write os/arch or os/arch/variant, such as linux/arm64")
 	}
-}
-
-func isRepository(s string) bool {
-	ref, err := imageref.Parse(s)
-	return err == nil && ref.Name == s
-}
-
-func isTag(s string) bool {
-	ref, err := imageref.Parse("image:" + s)
-	return err == nil && ref.Tag == s
 }
 
 // Validate checks the name as the API server checks a Secret's.

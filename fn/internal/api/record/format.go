@@ -150,7 +150,7 @@ func decodeHeader(text string) (header, error) {
 	if err := unmarshal(options, &h); err != nil {
 		return header{}, damaged(1, err)
 	}
-	if h.Annotations != nil && *h.Annotations != emptyMap && !isNull(*h.Annotations) {
+	if h.Annotations != nil && *h.Annotations != emptyMap && !yamledit.SpellsNull(*h.Annotations) {
 		return header{}, damaged(1, errors.New("annotations is neither {} nor a null"))
 	}
 	return h, nil
@@ -189,7 +189,7 @@ func (l *line) read(text string) error {
 	if !l.isComplete() {
 		return errors.New("it is not a complete edit")
 	}
-	if l.Mirror != nil && (l.Mirror.Owner == "" || !isName(l.Mirror.Was)) {
+	if l.Mirror != nil && (l.Mirror.Owner == "" || !imageref.ValidName(l.Mirror.Was)) {
 		return errors.New("its mirror is not a policy and a repository")
 	}
 	if !l.namesImages() {
@@ -214,7 +214,7 @@ func (l *line) isComplete() bool {
 	if l.Setting == config.Images && l.Was == nil {
 		return false
 	}
-	return l.Null == nil || isNull(*l.Null)
+	return l.Null == nil || yamledit.SpellsNull(*l.Null)
 }
 
 // namesImages reports whether each layer has an owner and a valid image, and any Source is a repository.
@@ -225,7 +225,7 @@ func (r Renaming) namesImages() bool {
 			return false
 		}
 	}
-	return r.Source == "" || isName(r.Source)
+	return r.Source == "" || imageref.ValidName(r.Source)
 }
 
 // suits reports whether a value is of a setting's type. A pull secret can be a map or a name.
@@ -283,15 +283,4 @@ func valueOf(raw json.RawMessage) *yamledit.Node {
 		}
 	}
 	return nil
-}
-
-// isName reports whether s is a repository's name without a tag or digest.
-func isName(s string) bool {
-	ref, err := imageref.Parse(s)
-	return err == nil && ref.Name == s
-}
-
-// isNull reports whether YAML reads a spelling as null.
-func isNull(spelling string) bool {
-	return slices.Contains([]string{"", "~", "null", "Null", "NULL"}, spelling)
 }

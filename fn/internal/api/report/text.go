@@ -29,7 +29,12 @@ func (rs Results) Lines(notes ...Reason) []string {
 }
 
 // String returns the result as a line for a terminal or a log.
-func (r Result) String() string {
+func (r Result) String() string { return r.line(fmt.Sprintf("%s %s", r.Severity, r.Reason)) }
+
+// WithoutSeverity is like String, for an admission response or an Event, which state the severity themselves.
+func (r Result) WithoutSeverity() string { return r.line(string(r.Reason)) }
+
+func (r Result) line(heading string) string {
 	at := r.Shown()
 	var file, name string
 	if at.Resource != nil {
@@ -38,7 +43,6 @@ func (r Result) String() string {
 			name = at.Resource.String()
 		}
 	}
-	heading := fmt.Sprintf("%s %s", r.Severity, r.Reason)
 	return Printable(joinWithColons(heading, at.outerUnit(), file, name, at.Field) + ": " + r.Message())
 }
 
@@ -123,27 +127,9 @@ func (rs Results) Advice() string {
 func fieldsOnOneLine(n *yamledit.Node) string {
 	var fields []string
 	for key, value := range n.Fields() {
-		fields = append(fields, yamledit.Inline(key)+": "+onOneLine(value))
+		fields = append(fields, yamledit.Inline(key)+": "+value.Flow())
 	}
 	return strings.Join(fields, ", ")
-}
-
-// onOneLine writes a value in YAML's flow style.
-func onOneLine(n *yamledit.Node) string {
-	switch {
-	case n.Kind() == yamledit.Mapping:
-		return "{" + fieldsOnOneLine(n) + "}"
-	case n.Kind() == yamledit.Sequence:
-		var items []string
-		for _, item := range n.Items() {
-			items = append(items, onOneLine(item))
-		}
-		return "[" + strings.Join(items, ", ") + "]"
-	case n.IsString():
-		return yamledit.Inline(n.Text())
-	default:
-		return n.JSON()
-	}
 }
 
 // Printable escapes the characters with which text from a manifest could break

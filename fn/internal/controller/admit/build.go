@@ -27,7 +27,7 @@ func (b Build) Image() string {
 }
 
 // isPin reports whether an edit has given an image a digest that was looked up.
-func isPin(e record.Edit) bool { return e.Pin.Image != "" }
+func isPin(e record.Edit) bool { return e.Pin.IsSet() }
 
 // movesAdoptedDigest reports whether an edit has replaced a digest that the author wrote.
 func movesAdoptedDigest(e record.Edit) bool { return imageref.Split(e.Word.Text).Digest != "" }

@@ -131,14 +131,7 @@ func (v values) field(key string) values {
 
 // item returns the values of an element in a list.
 func (v values) item(i int) values {
-	return values{authored: item(v.authored, i), wanted: item(v.wanted, i), replayed: item(v.replayed, i), input: item(v.input, i)}
-}
-
-func item(list *yamledit.Node, i int) *yamledit.Node {
-	if i >= len(list.Items()) {
-		return nil
-	}
-	return list.Items()[i]
+	return values{authored: v.authored.Item(i), wanted: v.wanted.Item(i), replayed: v.replayed.Item(i), input: v.input.Item(i)}
 }
 
 // aligner decides which differences between the input and the wanted resource become edits.

@@ -60,7 +60,7 @@ func (i *Image) planPreloaded(onNodes imageref.Ref) {
 	}
 	mirror := plan.pkg.pullFrom(i.Target).Name
 	i.skipsMirror = mirror != onNodes.Name // An image that is deployed under the mirror's name keeps it.
-	lacksPin := i.Rule.Pins() && i.Target.Digest == ""
+	lacksPin := i.needsDigest()
 	lacksMirror := i.skipsMirror && mirror != i.Target.Name
 	if lacksPin || lacksMirror {
 		plan.Results.Warnf(report.Conflict, i.Place(),

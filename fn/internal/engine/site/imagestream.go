@@ -85,7 +85,7 @@ func (streams ImageStreams) visibleFrom(at *fieldpath.Path, name string) []*reso
 	var visible []*resource.Resource
 	for _, stream := range streams[name] {
 		namespace := resource.New(enclosingResource(at).Node).Namespace
-		if namespace == stream.Namespace || namespace == "" || stream.Namespace == "" {
+		if stream.MayBeIn(namespace) {
 			visible = append(visible, stream)
 		}
 	}

@@ -127,13 +127,8 @@ type fetchKey[K comparable] struct {
 
 // keyOf returns the key for fetching something from a source.
 func keyOf[K comparable](r *renderer, source chart.Source, what K) fetchKey[K] {
-	host := imageref.NormalizeHost(source.URL.Host)
-	for _, settings := range r.Registries {
-		if settings.Host == host {
-			return fetchKey[K]{what: what, caBundle: settings.CABundle, insecure: settings.Insecure}
-		}
-	}
-	return fetchKey[K]{what: what}
+	settings := r.Registries.Find(imageref.NormalizeHost(source.URL.Host))
+	return fetchKey[K]{what: what, caBundle: settings.CABundle, insecure: settings.Insecure}
 }
 
 // outcome is a value, or why there is none.

@@ -45,7 +45,7 @@ func (r *registryRemote) download(ctx context.Context, version string) (packaged
 		return packaged{}, failure
 	}
 	reference := tagOf(version)
-	if !isTag(reference) && !imageref.ValidDigest(reference) {
+	if !imageref.ValidTag(reference) && !imageref.ValidDigest(reference) {
 		return packaged{}, chart.Errorf(report.InvalidResource, "%q is neither a tag nor a digest", version).Fix("correct it")
 	}
 	what := r.source.Key().Chart + " " + version
@@ -63,11 +63,6 @@ func (r *registryRemote) download(ctx context.Context, version string) (packaged
 		return packaged{}, explainFetch(what, err, registryLogin)
 	}
 	return packaged{data: data, manifest: artifact.Digest}, nil
-}
-
-func isTag(text string) bool {
-	parsed, err := imageref.Parse("chart:" + text)
-	return err == nil && parsed.Tag == text
 }
 
 // chartLayer returns the layer that Flux takes.

@@ -108,7 +108,7 @@ func (e *Editor) focusOn(p *Path) {
 
 // widenFocusTo moves the focus up until it includes p, or there is none.
 func (e *Editor) widenFocusTo(p *Path) {
-	for e.focus != nil && !p.isWithin(e.focus) {
+	for e.focus != nil && !p.IsWithin(e.focus) {
 		e.moveFocusUp()
 	}
 }

@@ -131,8 +131,8 @@ func (p *Path) Equal(q *Path) bool {
 	return sameLastStep && p.parent.Equal(q.parent)
 }
 
-// isWithin reports whether p is outer, or a place below it.
-func (p *Path) isWithin(outer *Path) bool {
+// IsWithin reports whether p is outer, or a place below it.
+func (p *Path) IsWithin(outer *Path) bool {
 	for ; p != nil; p = p.parent {
 		if p.Equal(outer) {
 			return true

@@ -58,7 +58,7 @@ func plainEnd(s string, i int, inFlow bool) int {
 func (n *Node) setPlain(text string) {
 	n.kind, n.typ = Scalar, stringType
 	n.content = textContent(text)
-	if spellsNull(text) || spellsBool(text) || mayBeNumber(text) {
+	if SpellsNull(text) || spellsBool(text) || mayBeNumber(text) {
 		n.resolve((&yaml.Node{Kind: yaml.ScalarNode, Value: text}).ShortTag())
 	}
 }

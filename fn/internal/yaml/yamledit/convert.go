@@ -334,7 +334,7 @@ func (n *Node) resolve(tag string) {
 	switch tag {
 	case yaml.NodeTagNull:
 		n.kind = Null
-		if !spellsNull(n.text()) {
+		if !SpellsNull(n.text()) {
 			n.content = textContent("null")
 		}
 	case yaml.NodeTagBool:

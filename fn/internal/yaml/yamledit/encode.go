@@ -268,5 +268,12 @@ func (e *encoder) flowKey(key *Node, f flowFormat) {
 	}
 }
 
+// Flow returns the value as YAML in flow style, on one line.
+func (n *Node) Flow() string {
+	var e encoder
+	e.flow(n, flowFormat{})
+	return string(e.out)
+}
+
 // Inline returns a string as YAML on one line, fit for a flow collection too.
 func Inline(s string) string { return spell(String(s), plainStyle, true) }

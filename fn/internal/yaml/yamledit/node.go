@@ -83,7 +83,7 @@ func Bool(b bool) *Node {
 // NullAs makes a null that is written as spelling, such as "" or "~", where the
 // syntax allows. A spelling that does not mean null becomes "null".
 func NullAs(spelling string) *Node {
-	if !spellsNull(spelling) {
+	if !SpellsNull(spelling) {
 		spelling = "null"
 	}
 	return &Node{kind: Null, content: textContent(spelling)}
@@ -150,6 +150,15 @@ func (n *Node) Items() []*Node {
 		return nil
 	}
 	return n.kids()
+}
+
+// Item returns a sequence's i-th element, or nil if there is none.
+func (n *Node) Item(i int) *Node {
+	items := n.Items()
+	if i < 0 || i >= len(items) {
+		return nil
+	}
+	return items[i]
 }
 
 // Get returns the value of key, merged or not, or nil. If the key is repeated,

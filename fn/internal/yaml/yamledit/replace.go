@@ -98,9 +98,7 @@ func spellOnOneLine(old, want *Node) string {
 	if !needsBlock(want) {
 		return spellInline(want, old.style, false)
 	}
-	var e encoder
-	e.flow(want, flowFormat{})
-	return string(e.out)
+	return want.Flow()
 }
 
 // mustDropTag reports whether old has a tag that would change the meaning of want.

@@ -9,7 +9,8 @@ import (
 	"unicode/utf8"
 )
 
-func spellsNull(s string) bool {
+// SpellsNull reports whether YAML reads a plain scalar as null.
+func SpellsNull(s string) bool {
 	switch s {
 	case "", "~", "null", "Null", "NULL":
 		return true
