@@ -82,6 +82,19 @@ type replay struct {
 	// positions holds the present index of each named list element that has moved, by the pointer
 	// that the patches have for it. The index is -1 if the element is gone.
 	positions map[string]int
+	// fields are the image fields of searched, which is root or an earlier version of it.
+	fields   []imageField
+	searched *yamledit.Node
+}
+
+// imageFields returns those of root. Most transformers are for other resources and change nothing,
+// so the last answer usually still holds.
+func (r *replay) imageFields(kind string) []imageField {
+	if r.searched != r.root {
+		r.searched = r.root
+		r.fields = findImageFields(r.root, kind).fields
+	}
+	return r.fields
 }
 
 // retag applies the config of an ImageTagTransformer.
@@ -91,7 +104,7 @@ func (r *replay) retag(config *yamledit.Node, kind string) {
 		stored.specs = append(stored.specs, fieldSpec{kind: spec.Get("kind").Text(), path: spec.Get("path").Text()})
 	}
 	entry := config.Get("imageTag")
-	for _, field := range findImageFields(r.root, kind).fields {
+	for _, field := range r.imageFields(kind) {
 		if !stored.reaches(field) || !matches(entry.Get("name"), field.value) {
 			continue
 		}

@@ -22,6 +22,8 @@ type Paths struct {
 	Stdin io.Reader
 	// Skip are files that are no manifests although they may lie among them, such as the policy.
 	Skip []string
+	// Cache is as in Manifests.
+	Cache *kustomize.Cache
 	// Kustomization returns the renderer for a path that holds a kustomization.
 	Kustomization func(dir string) Renderer
 }
@@ -47,7 +49,7 @@ func (p Paths) Render(ctx context.Context) Output {
 		}
 	}
 
-	out := Manifests(reader.Files).Render(ctx)
+	out := Manifests{Files: reader.Files, Cache: p.Cache}.Render(ctx)
 	out.Builds = builds
 	out.Unseen = passedOver(reader)
 	out.Errors = reader.Errors

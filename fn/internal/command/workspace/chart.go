@@ -19,6 +19,8 @@ import (
 // its work once, and is called only if a policy renders charts.
 type charts struct {
 	client *helm.Client
+	// kustomizations tells which files are patches.
+	kustomizations *kustomize.Cache
 	// root returns the top of the repository, from which local charts are read.
 	root func() string
 	// resources returns those in the repository's files, by kind and name.
@@ -30,7 +32,7 @@ type charts struct {
 type kindAndName struct{ kind, name string }
 
 func (w *Workspace) newCharts() *charts {
-	c := &charts{client: helm.NewClient(w.pool)}
+	c := &charts{client: helm.NewClient(w.pool), kustomizations: w.options.Kustomize.Cache}
 	c.root = sync.OnceValue(func() string {
 		if w.IsRepository() {
 			return w.repository.Root
@@ -59,7 +61,7 @@ func (c *charts) foldersOf(resources []*resource.Resource) map[string]bool {
 func (c *charts) named(kind, name string) []*resource.Resource {
 	var whole []*resource.Resource
 	for _, r := range c.resources()[kindAndName{kind: kind, name: name}] {
-		if kustomize.PatchUser(r.File) == "" {
+		if c.kustomizations.PatchUser(r.File) == "" {
 			whole = append(whole, r)
 		}
 	}

@@ -90,15 +90,19 @@ func (w *Workspace) findInRepository() {
 // openRepository reads the repository that the paths lie in, and reports whether there is one.
 func (w *Workspace) openRepository() bool {
 	root := repository.Root(w.options.Paths...)
+	var dirs []string
 	for _, path := range w.options.Paths {
 		own := repository.Root(path)
 		isInOther := own != root && repository.IsGit(own)
-		if isInOther || !files.IsWithin(files.Resolve(path), root) {
+		dir := files.Resolve(path)
+		if isInOther || !files.IsWithin(dir, root) {
 			w.results.Errorf(report.InvalidResource, report.InFile(path), "it is not in the same repository as the other paths").
 				Fix("run the command for each repository")
 			return false
 		}
+		dirs = append(dirs, dir)
 	}
+	w.dirs = dirs
 	w.restoreCollector = kustomize.AllowGarbage()
 	w.repository = repository.Open(root)
 	w.finder.Root = root
@@ -112,8 +116,7 @@ func (w *Workspace) asksFor(found *repository.Unit) bool {
 	if found.PartOf != nil && w.asksFor(found.PartOf) {
 		return true
 	}
-	return slices.ContainsFunc(w.options.Paths, func(path string) bool {
-		dir := files.Resolve(path)
+	return slices.ContainsFunc(w.dirs, func(dir string) bool {
 		return found.Dir == dir || w.options.Recursive && files.IsWithin(found.Dir, dir)
 	})
 }

@@ -54,6 +54,7 @@ func (w *Workspace) runLayer(ctx context.Context, config *resource.Resource, ite
 		return nil, results
 	}
 	job := w.newJob(e, items, l)
+	job.Input.Releases = w.charts.releases(e, nil)
 	job.Input.CRDs = crd.NewSet(func() []*resource.Resource { return local }, nil)
 
 	var store *lockfile.Store

@@ -75,19 +75,20 @@ type source struct {
 }
 
 func (w *Workspace) sourcesOf(ctx context.Context, u *Unit, layerStep Step) []source {
+	cache := w.options.Kustomize.Cache
 	if !w.IsRepository() {
 		kustomization := func(dir string) render.Renderer {
 			options := w.withPolicy(ctx, w.options.Kustomize, u, layerStep)
 			options.Uncompiled = isCompiled(dir)
 			return render.Kustomization{Dir: dir, Options: options}
 		}
-		paths := render.Paths{Paths: w.options.Paths, Stdin: w.options.Stdin, Skip: u.policy.paths(), Kustomization: kustomization}
+		paths := render.Paths{Paths: w.options.Paths, Stdin: w.options.Stdin, Skip: u.policy.paths(), Cache: cache, Kustomization: kustomization}
 		return []source{{renderer: paths}}
 	}
 
 	var sources []source
 	if u.found.Files != nil && u.role == asked {
-		sources = append(sources, source{renderer: render.Manifests(u.found.Files), repeats: u.isBuilt()})
+		sources = append(sources, source{renderer: render.Manifests{Files: u.found.Files, Cache: cache}, repeats: u.isBuilt()})
 	}
 	for _, deployment := range u.found.Builds {
 		options := w.withPolicy(ctx, w.kustomizeOptions(), u, layerStep)

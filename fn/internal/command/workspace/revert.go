@@ -20,7 +20,7 @@ func (w *Workspace) FindEditedFiles() {
 	if !w.openRepository() {
 		return
 	}
-	manifests, unread := w.repository.Files(w.resolvedPaths())
+	manifests, unread := w.repository.Files(w.dirs)
 	for _, path := range unread {
 		w.reportUnreadEdits(path)
 	}
@@ -40,7 +40,7 @@ func (w *Workspace) RemoveGeneratedFiles() (removed int) {
 	if !w.IsRepository() {
 		return 0 // The repository could not be opened.
 	}
-	compiled := w.repository.Compiled(w.resolvedPaths())
+	compiled := w.repository.Compiled(w.dirs)
 	for _, dir := range compiled {
 		u := &Unit{found: &repository.Unit{}, name: files.Relative(dir)}
 		changes, err := generated.Remove(w.repository.Root, u.name)
@@ -53,14 +53,6 @@ func (w *Workspace) RemoveGeneratedFiles() (removed int) {
 	}
 	w.Abort(w.brokenIncluders(compiled))
 	return removed
-}
-
-func (w *Workspace) resolvedPaths() []string {
-	var dirs []string
-	for _, path := range w.options.Paths {
-		dirs = append(dirs, files.Resolve(path))
-	}
-	return dirs
 }
 
 // reportUnreadEdits fails the command if a file that is no manifest may have berth's edits in it.

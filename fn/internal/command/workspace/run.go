@@ -96,7 +96,6 @@ func (w *Workspace) newJob(e *engine.Engine, items []*resource.Resource, l *lock
 	job.Sources.Lock = l
 	job.Sources.Offline = w.options.Offline || e.Policy().Spec.Offline && !w.isOnline
 	job.Input.Items = items
-	job.Input.Releases = w.charts.releases(e, nil)
 	if w.IsRepository() {
 		job.Input.Remedy = "run `berth compile`"
 	}
@@ -117,8 +116,9 @@ func (w *Workspace) jobFor(u *Unit, in *input) Job {
 	job.Earlier = in.out
 
 	job.Input.CRDs = w.crdsFor(u)
-	if around := w.surroundings(u, in.deployment); around != nil {
-		job.Input.Releases = w.charts.releases(u.engine, around)
+	around := w.surroundings(u, in.deployment)
+	job.Input.Releases = w.charts.releases(u.engine, around)
+	if around != nil {
 		job.Input.Find = around.Find
 	}
 	job.Input.Forced = u.isForced()

@@ -38,7 +38,8 @@ type Changes struct {
 func (w *Workspace) Changes() Changes {
 	changes := Changes{locks: w.locksToSave()}
 	for _, u := range w.active() {
-		changes.files = slices.Concat(changes.files, u.files(), u.generated)
+		changes.files = append(changes.files, u.files()...)
+		changes.files = append(changes.files, u.generated...)
 	}
 	return changes
 }

@@ -78,10 +78,14 @@ func (w *Workspace) mainPath() string {
 
 // refuseSecondPolicy keeps a plain command from overlooking the policy of one of its other paths.
 func (w *Workspace) refuseSecondPolicy() {
+	mainPath := w.mainPath()
 	for _, u := range w.active() {
 		for _, path := range w.options.Paths {
+			if path == mainPath {
+				continue
+			}
 			own := w.finder.Nearest(path)
-			if path == w.mainPath() || own == "" || u.policy.isIn(own) {
+			if own == "" || u.policy.isIn(own) {
 				continue
 			}
 			u.results.Errorf(report.InvalidConfig, report.InFile(path), "it has a policy of its own, and a run takes one").
@@ -152,7 +156,7 @@ func (w *Workspace) warnOfUnusedPolicies() {
 			continue
 		}
 		path := files.Resolve(r.File)
-		isUnderPaths := slices.ContainsFunc(w.options.Paths, func(dir string) bool { return files.IsWithin(path, files.Resolve(dir)) })
+		isUnderPaths := slices.ContainsFunc(w.dirs, func(dir string) bool { return files.IsWithin(path, dir) })
 		isUsed := w.finder.HasRead(path) || w.repository.ListedBy(path) != ""
 		if isUnderPaths && !isUsed {
 			w.results.Warnf(report.Skipped, report.Place{Resource: r}, "no unit uses this policy, since each takes the nearest from its own folder upward").

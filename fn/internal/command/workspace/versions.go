@@ -25,6 +25,9 @@ type versions struct{ authored, stored, next *yamledit.Node }
 // versionsInPlace returns, by ID, the versions of those resources in an input's files that change
 // and have an obstacle.
 func versionsInPlace(in *input, obstacles report.Results) map[string]versions {
+	if len(obstacles) == 0 {
+		return nil
+	}
 	byID := map[string]versions{}
 	hasObstacle := resourcesOf(obstacles)
 	var add func(stored, next []*resource.Resource)

@@ -67,7 +67,9 @@ type Workspace struct {
 
 	// repository is nil for a plain command.
 	repository *repository.Repository
-	units      []*Unit
+	// dirs are the paths of the command without links. They are set with repository.
+	dirs  []string
+	units []*Unit
 
 	finder locate.Finder
 	// locks are in the order in which they were opened. locksMu guards them while units are read.

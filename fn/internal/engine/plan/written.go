@@ -170,7 +170,10 @@ func (i *Image) withNewDigest(e record.Edit) record.Edit {
 // with a bare digest.
 func (i *Image) editThatDropsLatest() (record.Edit, bool) {
 	e, _ := i.edit()
-	written := i.Written()
+	if !e.HasValue() {
+		return e, false
+	}
+	written := imageref.Split(e.Value.Text())
 	isDigestOnly := written.Tag == "" && written.Digest != ""
-	return e, e.HasValue() && isDigestOnly && i.Source().Tag == imageref.DefaultTag
+	return e, isDigestOnly && i.Source().Tag == imageref.DefaultTag
 }

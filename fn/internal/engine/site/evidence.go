@@ -36,9 +36,11 @@ func (f *Finder) Weigh(r *resource.Resource) Evidence {
 	if !r.IsKRM() || r.IsLocal() || r.IsList() || f.knowsKind(r) {
 		return ForCluster
 	}
+	if _, hasCRD := f.crds.Find(r); hasCRD {
+		return ForCluster
+	}
 	foundBy := f.howImagesAreFound(r)
-	_, hasCRD := f.crds.Find(r)
-	if hasCRD || slices.Contains(foundBy, byPolicy) {
+	if slices.Contains(foundBy, byPolicy) {
 		return ForCluster
 	}
 	if r.Name == "" || !strings.Contains(r.Group, ".") || slices.Contains(toolGroups, r.Group) {
@@ -70,8 +72,7 @@ func (f *Finder) knowsKind(r *resource.Resource) bool {
 // howImagesAreFound returns the FoundBy of each image in a resource.
 func (f *Finder) howImagesAreFound(r *resource.Resource) []FoundBy {
 	var foundBy []FoundBy
-	workloads, _ := f.Find(r) // The run reports a resource that has too many sites.
-	for _, w := range workloads {
+	for _, w := range f.findOutermost(r) {
 		for _, image := range w.Images {
 			foundBy = append(foundBy, image.FoundBy)
 		}

@@ -3,6 +3,7 @@ package site
 import (
 	"regexp"
 	"strings"
+	"sync"
 
 	"berth.fn/berth/fn/internal/imageref"
 )
@@ -38,12 +39,13 @@ func imagesInText(text, fieldName string, threshold imageref.Likeness) []imagere
 	if hintOf(fieldName) == anImage {
 		threshold = imageref.Plausible
 	}
+	setsTag := sync.OnceValue(func() bool { return tagSetting.MatchString(text) })
 	var images []imageref.Word
 	lineStart := 0
 	for line := range strings.Lines(text) {
 		for _, word := range imagesInLine(line, threshold) {
 			// If the text sets a tag somewhere, a word without one is only half of an image.
-			if isTagged(word.Text) || !tagSetting.MatchString(text) {
+			if isTagged(word.Text) || !setsTag() {
 				word.Offset += lineStart
 				images = append(images, word)
 			}

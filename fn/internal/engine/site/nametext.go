@@ -1,12 +1,11 @@
 package site
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"berth.fn/berth/fn/internal/imageref"
+	"berth.fn/berth/fn/internal/memo"
 	"berth.fn/berth/fn/internal/yaml/fieldpath"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
@@ -176,13 +175,11 @@ type keyLine struct {
 //	output:
 //	- image: team/proxy:v1 # a comment
 //	"image": "team/proxy:v1",
-var keyLineSyntax = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^([ \t-]*)` + // the indentation
-		`["']?([\w.-]+)["']?` + // the key
-		`[ \t]*:[ \t]*` +
-		`["']?([^\s"',]*)["']?` + // the value
-		`,?[ \t]*(?:#.*)?\s*$`)
-})
+var keyLineSyntax = memo.Regexp(`^([ \t-]*)` + // the indentation
+	`["']?([\w.-]+)["']?` + // the key
+	`[ \t]*:[ \t]*` +
+	`["']?([^\s"',]*)["']?` + // the value
+	`,?[ \t]*(?:#.*)?\s*$`)
 
 func parseKeyLine(line string) (keyLine, bool) {
 	// The match holds a start and an end for the whole line, and then for each group.

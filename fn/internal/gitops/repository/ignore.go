@@ -16,8 +16,7 @@ func (r *Repository) isIgnored(path string, isDir bool) bool {
 	for r.byPath[dir] == nil {
 		dir = filepath.Dir(dir)
 	}
-	patterns := r.byPath[dir].ignorePatterns
-	return len(patterns) > 0 && patterns.Excludes(path, isDir)
+	return r.byPath[dir].ignorePatterns.Excludes(path, isDir)
 }
 
 // wildcard matches a character that a pattern has to escape, such as the bracket in app[1].

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
@@ -19,6 +18,7 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	"berth.fn/berth/fn/internal/api/report"
+	"berth.fn/berth/fn/internal/memo"
 )
 
 const (
@@ -126,12 +126,12 @@ func (r *Repository) fetchTags(ctx context.Context) ([]string, error) {
 }
 
 // nextLink matches a Link header such as </v2/app/tags/list?last=v9>; rel="next".
-var nextLink = regexp.MustCompile(`<([^>]*)>[^,<]*;\s*rel="?next\b`)
+var nextLink = memo.Regexp(`<([^>]*)>[^,<]*;\s*rel="?next\b`)
 
 // nextPage returns the address of the page after the current one, or nil if there is none.
 // A link cannot lead to another server, because sendAuthenticated uses only its path and query.
 func nextPage(current *url.URL, header http.Header) (*url.URL, error) {
-	link := nextLink.FindStringSubmatch(strings.Join(header.Values("Link"), ","))
+	link := nextLink().FindStringSubmatch(strings.Join(header.Values("Link"), ","))
 	if link == nil {
 		return nil, nil
 	}

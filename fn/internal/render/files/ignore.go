@@ -32,6 +32,9 @@ func (ig Ignore) WithFile(dir, name string) Ignore {
 
 // Excludes reports whether the patterns leave a path out.
 func (ig Ignore) Excludes(path string, isDir bool) bool {
+	if len(ig) == 0 {
+		return false // Most folders have no patterns, and this saves splitting the path.
+	}
 	return gitignore.NewMatcher(ig).Match(segments(path), isDir)
 }
 

@@ -5,7 +5,6 @@ package helm
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 
 	"berth.fn/berth/fn/internal/api/report"
@@ -17,23 +16,23 @@ import (
 // These match the parts of Helm's messages that may be repeated.
 var (
 	// templateLine matches a place such as app/templates/web.yaml:3.
-	templateLine = regexp.MustCompile(`[\w./-]*templates/[\w./-]+(?::\d+)?`)
+	templateLine = memo.Regexp(`[\w./-]*templates/[\w./-]+(?::\d+)?`)
 	// chartRefuses captures what a chart gave to fail or required, as in
 	// "execution error at (app/templates/web.yaml:3:4): set a host".
-	chartRefuses = regexp.MustCompile(`execution error at \([^)]*\): (.*)`)
+	chartRefuses = memo.Regexp(`execution error at \([^)]*\): (.*)`)
 	// badExpression captures the expression in "at <.Values.db.host>: nil pointer evaluating".
-	badExpression = regexp.MustCompile(`at <([$.\w]+)>:\s+(nil pointer|can't evaluate field|wrong type for value|invalid value|range can't iterate)`)
+	badExpression = memo.Regexp(`at <([$.\w]+)>:\s+(nil pointer|can't evaluate field|wrong type for value|invalid value|range can't iterate)`)
 	// undefinedName matches `function "lookup2" not defined` and `no template "app.labels"`.
-	undefinedName = regexp.MustCompile(`function "\w+" not defined|no template "[\w.-]+"`)
+	undefinedName = memo.Regexp(`function "\w+" not defined|no template "[\w.-]+"`)
 	// wrongKubeVersion captures the rest of a line such as "Error: chart requires kubeVersion: >=1.30.0".
-	wrongKubeVersion = regexp.MustCompile(`(?m)^Error: (chart requires kubeVersion: .*)`)
+	wrongKubeVersion = memo.Regexp(`(?m)^Error: (chart requires kubeVersion: .*)`)
 	// badMetadata captures a fault of the chart as a whole, such as "validation: chart.metadata.name is required".
-	badMetadata = regexp.MustCompile(`(?m)^Error: .*?(validation: chart\.metadata.*|cannot load (?:Chart|values)\.yaml|found in Chart\.yaml, but missing in charts/ directory.*|library charts are not installable)`)
+	badMetadata = memo.Regexp(`(?m)^Error: .*?(validation: chart\.metadata.*|cannot load (?:Chart|values)\.yaml|found in Chart\.yaml, but missing in charts/ directory.*|library charts are not installable)`)
 )
 
 // explainTemplate words a failure of `helm template`.
 func (j *job) explainTemplate(stderr string, f files) *chart.Error {
-	mismatch := wrongKubeVersion.FindStringSubmatch(stderr)
+	mismatch := wrongKubeVersion().FindStringSubmatch(stderr)
 	if mismatch != nil {
 		return chart.Errorf(report.InvalidResource, "its %s", mismatch[1]).Fix("set charts.kubeVersion in the policy to the cluster's version")
 	}
@@ -42,7 +41,7 @@ func (j *job) explainTemplate(stderr string, f files) *chart.Error {
 	}
 
 	why := j.diagnose(stderr, f)
-	at := templateLine.FindString(stderr)
+	at := templateLine().FindString(stderr)
 	if at != "" && f.hasTemplate(at) {
 		why = problem.Errorf("at %s %v", at, why)
 	}
@@ -56,10 +55,10 @@ func (j *job) explainTemplate(stderr string, f files) *chart.Error {
 // diagnose recognises the common faults of a chart or its values in Helm's message.
 func (j *job) diagnose(stderr string, f files) *problem.Error {
 	const runHelm = "run `helm template` with the release's values to read Helm's own message"
-	refusal := chartRefuses.FindStringSubmatch(stderr)
-	expression := badExpression.FindStringSubmatch(stderr)
-	metadata := badMetadata.FindStringSubmatch(stderr)
-	undefined := undefinedName.FindString(stderr)
+	refusal := chartRefuses().FindStringSubmatch(stderr)
+	expression := badExpression().FindStringSubmatch(stderr)
+	metadata := badMetadata().FindStringSubmatch(stderr)
+	undefined := undefinedName().FindString(stderr)
 	switch {
 	case refusal != nil:
 		return problem.Errorf(`the chart says "%s"`, j.chartsOwnWords(refusal[1], f)).

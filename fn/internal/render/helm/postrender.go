@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"berth.fn/berth/fn/internal/api/report"
+	"berth.fn/berth/fn/internal/memo"
 	"berth.fn/berth/fn/internal/problem"
 	"berth.fn/berth/fn/internal/render/chart"
 	"berth.fn/berth/fn/internal/render/kustomize"
@@ -131,7 +131,7 @@ func build(folder filesys.FileSystem) (text []byte, err error) {
 
 // patchFault matches the parts of kustomize's errors that name a resource or a path, such as
 // "testing value /spec/replicas failed". The rest may print whole resources, and with them the values.
-var patchFault = regexp.MustCompile(strings.Join([]string{
+var patchFault = memo.Regexp(strings.Join([]string{
 	`no (?:matches for Id|resource matches strategic merge patch) "?[\w.\[\]/-]+"?`,
 	`already registered id: [\w.\[\]/-]+`,
 	`testing value /\S* failed`,
@@ -142,7 +142,7 @@ var patchFault = regexp.MustCompile(strings.Join([]string{
 
 func explainPostRenderer(err error) *chart.Error {
 	why := problem.Errorf("the post-renderer does not apply to what the chart renders")
-	fault := patchFault.FindString(err.Error())
+	fault := patchFault().FindString(err.Error())
 	if fault != "" {
 		why = problem.Errorf("%v (%s)", why, fault)
 	}

@@ -47,12 +47,14 @@ func (j *job) renderStably(ctx context.Context, c loaded) (rendering, *chart.Err
 
 // renderAgain renders a chart as an upgrade on another day, or as near to that as the chart allows.
 func (j *job) renderAgain(ctx context.Context, f files, values []byte) (rendering, *chart.Error) {
-	second, err := j.render(ctx, f.later(), asLater(values), "--is-upgrade")
+	laterFiles := f.later()
+	laterValues := asLater(values)
+	second, err := j.render(ctx, laterFiles, laterValues, "--is-upgrade")
 	if err == nil || ctx.Err() != nil {
 		return second, err
 	}
 	// Many charts refuse an upgrade in which lookup does not find their password.
-	second, err = j.render(ctx, f.later(), asLater(values))
+	second, err = j.render(ctx, laterFiles, laterValues)
 	if err == nil || ctx.Err() != nil {
 		return second, err
 	}

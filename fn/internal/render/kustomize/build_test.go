@@ -255,12 +255,12 @@ transformers: [t.yaml]`,
 		"repo/app/t.yaml": "{apiVersion: builtin, kind: PatchTransformer, path: d.yaml}\n---\n{apiVersion: builtin, kind: PatchStrategicMergeTransformer, paths: [e.yaml]}",
 	}.enter(t)
 	for _, name := range []string{"deep/a.yaml", "b.yaml", "c.yaml", "d.yaml", "e.yaml"} {
-		if got := PatchUser("repo/app/" + name); got != filepath.FromSlash("repo/app") {
+		if got := newCache(nil).PatchUser("repo/app/" + name); got != filepath.FromSlash("repo/app") {
 			t.Errorf("%s: got %q", name, got)
 		}
 	}
 	for _, path := range []string{"repo/app/pod.yaml", "repo/beyond.yaml"} {
-		if got := PatchUser(path); got != "" {
+		if got := newCache(nil).PatchUser(path); got != "" {
 			t.Errorf("%s: got %q", path, got)
 		}
 	}

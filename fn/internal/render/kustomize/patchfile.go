@@ -11,8 +11,8 @@ import (
 // PatchUser returns the folder of a kustomization that uses a file as a patch, or
 // "" if there is none. It looks in the file's folder and above, up to the root of
 // the git repository.
-func PatchUser(path string) string {
-	rd := new(reader)
+func (c *Cache) PatchUser(path string) string {
+	rd := &c.reader
 	path = rd.resolve(path)
 	// The loop ends at the top of the repository, or else at the top of the file system.
 	for dir := filepath.Dir(path); ; dir = filepath.Dir(dir) {
