@@ -65,7 +65,6 @@ func (r *run) recall(pins []*Pin) {
 		// If somebody has gone back to it after berth moved it, the entry does not apply to them.
 		if p.Reinstated && p.known != p.Adopted {
 			p.known = p.Adopted
-			p.held = true
 			p.Hold()
 		}
 	}

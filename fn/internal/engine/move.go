@@ -24,7 +24,7 @@ func SortMoves(moves []Move) []Move {
 
 // hasLastingDigest reports whether the pin has a digest that is meant for its entry in the lock.
 func (p *Pin) hasLastingDigest() bool {
-	keepsAdopted := p.held && p.Target.Digest == p.Adopted
+	keepsAdopted := p.IsHeld() && p.Target.Digest == p.Adopted
 	return p.Target.Digest != "" && !p.IsEveryRun() && !keepsAdopted
 }
 

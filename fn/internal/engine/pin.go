@@ -24,8 +24,6 @@ type Pin struct {
 	asks bool
 	// missing says that a binding lock lacks it.
 	missing bool
-	// held says that it keeps an adopted digest, while the lock has another for the others.
-	held bool
 	// unchecked says that it has failed because the time ran out while it was being verified.
 	unchecked bool
 }

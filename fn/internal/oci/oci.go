@@ -11,10 +11,9 @@ import (
 	"berth.fn/berth/fn/internal/engine"
 	"berth.fn/berth/fn/internal/oci/registry"
 	"berth.fn/berth/fn/internal/oci/signature"
-	"berth.fn/berth/fn/internal/problem"
 )
 
-// Client is the engine.Resolver and the engine.Verifier of one policy. Its errors are
+// Client is the engine.Resolver and the engine.Verifier of one policy. Its errors are or wrap a
 // *problem.Error. Where a registry is to blame, they wrap a *registry.Error.
 type Client struct {
 	Policy *config.WorkloadPolicy
@@ -80,17 +79,12 @@ func (c *Client) verify(ctx context.Context, check engine.SignatureCheck) []erro
 }
 
 // markOutage wraps err in an engine.Outage if the signatures could not be read because the registry
-// was out of reach. That lets the engine tell an outage from an image that is not signed. The cause
-// and the remedy stay the same. Any other error, and nil, is returned unchanged.
+// was out of reach. That lets the engine tell an outage from an image that is not signed. Any other
+// error, and nil, is returned unchanged.
 func markOutage(err error) error {
 	cause, ok := errors.AsType[*registry.Error](err)
 	if !ok || !cause.Reason.IsOutage() {
 		return err
 	}
-	marked := problem.Errorf("%w", engine.Outage{Err: err})
-	if original, ok := errors.AsType[*problem.Error](err); ok {
-		marked.Cause = original.Cause
-		marked.Remedy = original.Remedy
-	}
-	return marked
+	return engine.Outage{Err: err}
 }

@@ -54,7 +54,7 @@ func (w *Workspace) readOutsideCRDs(ctx context.Context) {
 		results = append(results, source.Results().All()...)
 		source.Close()
 	}
-	w.Abort(results)
+	w.abort(results)
 
 	getNamed := func() []*resource.Resource { return named }
 	w.crds.named = crd.NewSet(getNamed, nil)

@@ -83,7 +83,7 @@ func (w *Workspace) findInRepository() {
 		var results report.Results
 		results.Errorf(report.InvalidResource, report.Place{}, "there is no unit in %s", strings.Join(w.options.Paths, ", ")).
 			Fix("name a folder that is deployed by itself, such as an overlay, or one above it, and check that %s does not exclude it", repository.IgnoreFile)
-		w.Abort(results)
+		w.abort(results)
 	}
 }
 

@@ -66,9 +66,9 @@ func (w *Workspace) runLayer(ctx context.Context, config *resource.Resource, ite
 		out = w.runAsFunction(ctx, job)
 	} else {
 		out = step(ctx, job)
-	}
-	if store != nil && !out.Results.Failed() {
-		store.Add(out)
+		if !out.Results.Failed() {
+			store.Add(out)
+		}
 	}
 	return out.Items, slices.DeleteFunc(e.Conclude(out), func(r report.Result) bool { return r.Severity == report.Info })
 }

@@ -88,10 +88,7 @@ func (u *Unit) chooseEngine() {
 
 // strayPolicy returns a policy among the unit's manifests, or nil.
 func (u *Unit) strayPolicy() *resource.Resource {
-	var resources []*resource.Resource
-	for _, in := range u.inputs {
-		resources = append(resources, in.items...)
-	}
+	resources := u.items()
 	if u.found.Files != nil {
 		// A file that holds nothing but a policy is not among a unit's files.
 		for _, r := range u.found.Policies() {

@@ -132,11 +132,7 @@ func joinRemedies(first, separator, second string) string {
 
 // resourcesAndLocalConfig returns all that the unit has read, also what kustomize drops from its output.
 func (u *Unit) resourcesAndLocalConfig() []*resource.Resource {
-	var resources []*resource.Resource
-	for _, in := range u.inputs {
-		resources = append(resources, in.items...)
-	}
-	return append(resources, u.localConfig()...)
+	return append(u.items(), u.localConfig()...)
 }
 
 func (u *Unit) localConfig() []*resource.Resource {

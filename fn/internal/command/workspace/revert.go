@@ -51,7 +51,7 @@ func (w *Workspace) RemoveGeneratedFiles() (removed int) {
 			removed++
 		}
 	}
-	w.Abort(w.brokenIncluders(compiled))
+	w.abort(w.brokenIncluders(compiled))
 	return removed
 }
 

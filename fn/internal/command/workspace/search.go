@@ -145,10 +145,10 @@ func (w *Workspace) RequireOnePolicy() {
 	}
 }
 
-// warnOfUnusedPolicies names each policy under the paths that no unit uses or extends, such as one
-// in a base. Its author expects it to apply.
+// warnOfUnusedPolicies names each of a repository's policies under the paths that no unit uses or
+// extends, such as one in a base. Its author expects it to apply.
 func (w *Workspace) warnOfUnusedPolicies() {
-	if !w.IsRepository() || w.options.Policy != "" || w.results.Failed() {
+	if w.options.Policy != "" || w.results.Failed() {
 		return
 	}
 	for _, r := range w.repository.Resources() {

@@ -127,6 +127,15 @@ func (u *Unit) builds() []*kustomize.Result {
 	return builds
 }
 
+// items returns those of all inputs.
+func (u *Unit) items() []*resource.Resource {
+	var items []*resource.Resource
+	for _, in := range u.inputs {
+		items = append(items, in.items...)
+	}
+	return items
+}
+
 // files returns those of all inputs.
 func (u *Unit) files() []*files.File {
 	var manifests []*files.File

@@ -112,8 +112,8 @@ func (w *Workspace) GoOnline() { w.isOnline = true }
 // IsRepository reports whether the units are those of a repository, and not the paths as one.
 func (w *Workspace) IsRepository() bool { return w.repository != nil }
 
-// Abort adds some results. If one is an error, it drops all units, so that later stages do nothing.
-func (w *Workspace) Abort(results report.Results) {
+// abort adds some results. If one is an error, it drops all units, so that later stages do nothing.
+func (w *Workspace) abort(results report.Results) {
 	w.results = append(w.results, results...)
 	if results.Failed() {
 		w.units = nil

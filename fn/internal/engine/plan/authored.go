@@ -76,6 +76,9 @@ func (i *Image) Hold() {
 	i.Earlier = i.Adopted
 }
 
+// IsHeld reports whether Hold has been called.
+func (i *Image) IsHeld() bool { return i.held }
+
 // IsConfirmation reports whether an edit replaces an image with itself. Confirm and Hold lead to
 // such edits, which exist only for their line in the record.
 func IsConfirmation(e record.Edit) bool { return e.Word.Text != "" && e.Value.Text() == e.Word.Text }

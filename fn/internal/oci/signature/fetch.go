@@ -142,26 +142,26 @@ func (w *walker) walkManifest(ctx context.Context, reference string) bool {
 }
 
 // yieldLayer fetches and parses one layer, and yields the outcome.
-func (w *walker) yieldLayer(ctx context.Context, yieldLayer descriptor) bool {
-	if _, err := v1.NewHash(yieldLayer.Digest); err != nil {
+func (w *walker) yieldLayer(ctx context.Context, layer descriptor) bool {
+	if _, err := v1.NewHash(layer.Digest); err != nil {
 		return w.yield(nil, damaged(errors.New("its manifest holds an invalid digest")))
 	}
-	if yieldLayer.Size > maxBlobSize {
+	if layer.Size > maxBlobSize {
 		return w.yield(nil, oversized())
 	}
-	blob, ok := w.blobs[yieldLayer.Digest]
+	blob, ok := w.blobs[layer.Digest]
 	if !ok {
 		var err error
-		blob, err = w.src.Blob(ctx, yieldLayer.Digest)
+		blob, err = w.src.Blob(ctx, layer.Digest)
 		if err != nil {
 			return w.yieldError(ctx, err)
 		}
 		if len(blob) > maxBlobSize { // The size in the manifest may be false.
 			return w.yield(nil, oversized())
 		}
-		w.blobs[yieldLayer.Digest] = blob
+		w.blobs[layer.Digest] = blob
 	}
-	return w.yield(parseLayer(yieldLayer, blob))
+	return w.yield(parseLayer(layer, blob))
 }
 
 // yieldError yields a failure of the Source as a finding. The walk goes on unless ctx has ended,
