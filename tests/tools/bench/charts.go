@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"berth.fn/berth/tests/harness"
 	"berth.fn/berth/tests/testchart"
 	"berth.fn/berth/tests/testregistry"
 )
@@ -52,7 +53,7 @@ func (b *bench) charts() error {
 	repository := testchart.Serve(testchart.Options{})
 	defer repository.Close()
 
-	files := fileTree{"repo/.git/HEAD": "", "repo/berth.yaml": fmt.Sprintf(chartPolicy, registry.Host())}
+	files := harness.Tree{"repo/.git/HEAD": "", "repo/berth.yaml": fmt.Sprintf(chartPolicy, registry.Host())}
 	var loop [][]string
 	for i := range releases {
 		name := fmt.Sprintf("app%d", i)
@@ -64,7 +65,7 @@ func (b *bench) charts() error {
 		loop = append(loop, []string{"helm", "template", name, name + ".tgz", "--set=tag=" + name})
 	}
 	dir := filepath.Join(b.dir, "charts")
-	if err := files.write(dir); err != nil {
+	if err := files.Write(dir); err != nil {
 		return err
 	}
 	berth := filepath.Join(b.dir, "berth")

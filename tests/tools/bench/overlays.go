@@ -1,13 +1,14 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"berth.fn/berth/tests/harness"
 )
 
 // The repository of the section overlays has the shape of a large, real one that Flux deploys:
@@ -52,8 +53,8 @@ func (b *bench) overlays() error {
 	if err := os.CopyFS(second, os.DirFS(first)); err != nil {
 		return err
 	}
-	changed := fileTree{"teams/team0/prod/base/service0.yaml": servicePatch(0, 0, "changed")}
-	if err := changed.write(second); err != nil {
+	changed := harness.Tree{"teams/team0/prod/base/service0.yaml": servicePatch(0, 0, "changed")}
+	if err := changed.Write(second); err != nil {
 		return err
 	}
 
@@ -79,7 +80,7 @@ func (b *bench) overlays() error {
 
 // adopt writes a repository to a folder, compiles it, and commits it.
 func (b *bench) adopt(repo *overlayRepository, dir string) error {
-	if err := repo.files.write(dir); err != nil {
+	if err := repo.files.Write(dir); err != nil {
 		return err
 	}
 	const commit = "git add . && git -c user.name=bench -c user.email=bench@example.com -c commit.gpgsign=false -c gc.auto=0 commit -m Adopt"
@@ -95,21 +96,8 @@ func (b *bench) adopt(repo *overlayRepository, dir string) error {
 	return nil
 }
 
-// fileTree holds the content of files by their paths.
-type fileTree map[string]string
-
-func (t fileTree) write(root string) error {
-	for name, text := range t {
-		path := filepath.Join(root, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 type overlayRepository struct {
-	files fileTree
+	files harness.Tree
 	units []string
 }
 

@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+
+	"berth.fn/berth/tests/harness"
 )
 
 // fleet describes a repository in which each unit is an overlay on a base of its own.
@@ -77,17 +79,17 @@ func (b *bench) writeFleet(f fleet) (string, error) {
 		files[fmt.Sprintf("apps/%d/base/kustomization.yaml", unit)] = "resources: [all.yaml]\n"
 		files[fmt.Sprintf("apps/%d/prod/kustomization.yaml", unit)] = fmt.Sprintf("resources: [../base]\nnamespace: team-%d\n", unit)
 	}
-	return root, files.write(root)
+	return root, files.Write(root)
 }
 
 // lockedPolicy returns a policy that edits every Deployment, and a lock with all their images.
-func lockedPolicy() fileTree {
+func lockedPolicy() harness.Tree {
 	lock := "apiVersion: berth.fn/v1\nkind: ImageLock\nmetadata: {name: bench}\nspec:\n  images:\n"
 	for i := range fleetInput.images {
 		image := fleetInput.image(i)
 		lock += fmt.Sprintf("  - {image: %q, digest: \"sha256:%x\"}\n", image, sha256.Sum256([]byte(image)))
 	}
-	return fileTree{"berth.lock.yaml": lock, "berth.yaml": `apiVersion: berth.fn/v1
+	return harness.Tree{"berth.lock.yaml": lock, "berth.yaml": `apiVersion: berth.fn/v1
 kind: WorkloadPolicy
 metadata: {name: bench}
 spec:

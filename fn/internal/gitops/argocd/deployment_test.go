@@ -1,10 +1,7 @@
 package argocd
 
 import (
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -18,18 +15,7 @@ import (
 
 const pod = "{apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {containers: [{name: main, image: 'app:1'}]}}\n"
 
-// tree holds the content of files by their paths.
-type tree map[string]string
-
-// enter writes the files to a new folder, and makes that the current one.
-func (tr tree) enter(t *testing.T) {
-	t.Chdir(t.TempDir())
-	for path, text := range tr {
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)); err != nil {
-			t.Fatal(err)
-		}
-	}
-}
+type tree = harness.Tree
 
 func document(t *testing.T, text string) *resource.Resource {
 	t.Helper()
@@ -51,7 +37,7 @@ func TestArgoCDBuildsAsKustomizeEditDoes(t *testing.T) {
 		"app/kustomization.yaml":   "resources: [all.yaml]\nnamePrefix: old-\nimages: [{name: c, newName: cc, newTag: '1'}, {name: b, newName: bb, newTag: '1'}, {name: a, newName: aa, newTag: '1'}]",
 		"app/all.yaml":             "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {template: {spec: {containers: [" + strings.Join(containers, ", ") + "]}}}}",
 		"extra/kustomization.yaml": "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\nresources: [pod.yaml]", "extra/pod.yaml": pod,
-	}.enter(t)
+	}.Enter(t)
 	images := []string{"a:2", "b=*:3", "c=x:*", "d=host:5000/e", "e@sha256:ee", "f=g:4@sha256:ff", "g=*:5"}
 	application := document(t, `{kind: Application, source: {kustomize: {namePrefix: p-, nameSuffix: -s, namespace: shop, components: [../extra, ../gone],
 		ignoreMissingComponents: true, replicas: [{name: web, count: "3"}], commonLabels: {l: v}, commonAnnotations: {a: v}, images: ['`+strings.Join(images, "', '")+`']}}}`)

@@ -1,7 +1,6 @@
 package flux
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -12,22 +11,12 @@ import (
 	"berth.fn/berth/fn/internal/render/files"
 	"berth.fn/berth/fn/internal/render/kustomize"
 	"berth.fn/berth/fn/internal/yaml/resource"
+	"berth.fn/berth/tests/harness"
 )
 
 const pod = "{apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {containers: [{name: main, image: 'app:1'}]}}\n"
 
-// tree holds the content of files by their paths.
-type tree map[string]string
-
-// enter writes the files to a new folder, and makes that the current one.
-func (tr tree) enter(t *testing.T) {
-	t.Chdir(t.TempDir())
-	for path, text := range tr {
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)); err != nil {
-			t.Fatal(err)
-		}
-	}
-}
+type tree = harness.Tree
 
 func document(t *testing.T, text string) *resource.Resource {
 	t.Helper()
@@ -45,7 +34,7 @@ func plain(t *testing.T) *kustomize.Deployment {
 
 func TestFluxReadsOnlyTheRepository(t *testing.T) {
 	outside := filepath.Join(t.TempDir(), "pod.yaml")
-	tree{"app/kustomization.yaml": "resources: [../pod.yaml]", "pod.yaml": pod, outside: pod}.enter(t)
+	tree{"app/kustomization.yaml": "resources: [../pod.yaml]", "pod.yaml": pod, outside: pod}.Enter(t)
 	if _, err := kustomize.Build("app", kustomize.Options{Deployment: plain(t)}); err != nil {
 		t.Fatal(err)
 	}
@@ -63,7 +52,7 @@ func TestScan(t *testing.T) {
 		".sourceignore": "/app/top.yaml\n", "app/top.yaml": "", "app/a.yml": "", "app/a.json": "", "app/.sops.yaml": "", "app/.hidden.yaml": "",
 		"app/b/.sourceignore": "x.yaml\ndocs/\n", "app/b/x.yaml": "", "app/b/docs/y.yaml": "", "app/c/x.yaml": "",
 		"app/c/k/Kustomization": "", "app/c/k/x.yaml": "", "app/empty/README": "",
-	}.enter(t)
+	}.Enter(t)
 	loose, kustomizations, err := scan("app", files.Resolve("."))
 	if got := filepath.ToSlash(fmt.Sprint(loose, kustomizations, err)); got != "[app/.hidden.yaml app/a.yml app/c/x.yaml] [app/c/k] <nil>" {
 		t.Error(got)
@@ -87,7 +76,7 @@ func TestScanTakesWhatIsIncludedAgain(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			all := tree{"app/a.yaml": "", "app/cloudbuild.yaml": "", "app/b/x.yaml": "", "app/b/y.yaml": "", "app/k/kustomization.yaml": "", "app/k/z.yaml": ""}
 			maps.Copy(all, test.ignore)
-			all.enter(t)
+			all.Enter(t)
 			loose, kustomizations, err := scan("app", files.Resolve("."))
 			if got := filepath.ToSlash(fmt.Sprint(loose, kustomizations)); got != test.want || err != nil {
 				t.Errorf("got %s, %v; want %s", got, err, test.want)

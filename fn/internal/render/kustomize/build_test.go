@@ -1,8 +1,6 @@
 package kustomize
 
 import (
-	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,6 +11,7 @@ import (
 	"berth.fn/berth/fn/internal/render/files"
 	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
+	"berth.fn/berth/tests/harness"
 )
 
 const (
@@ -22,18 +21,7 @@ const (
 	component = "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\n"
 )
 
-// tree holds the content of files by their paths.
-type tree map[string]string
-
-// enter writes the files to a new folder, and makes that the current one.
-func (tr tree) enter(t *testing.T) {
-	t.Chdir(t.TempDir())
-	for path, text := range tr {
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)); err != nil {
-			t.Fatal(err)
-		}
-	}
-}
+type tree = harness.Tree
 
 // buildApp builds the folder app, with the first policy that it lists.
 func buildApp(t *testing.T, options Options) *Result {
@@ -109,7 +97,7 @@ func TestFinish(t *testing.T) {
 				"app/kustomization.yaml": "resources: [pod.yaml]\n" + tc.kustomization, "app/pod.yaml": pod, "app/berth.yaml": policy,
 				"app/retag.yaml":          retag,
 				"pins/kustomization.yaml": component + "transformers: [berth.yaml]", "pins/berth.yaml": policy,
-			}.enter(t)
+			}.Enter(t)
 			result := buildApp(t, Options{})
 			result.File.Update(replaced(t, result.File.Resources, tc.old, tc.new))
 			final, err := result.Finish()
@@ -154,7 +142,7 @@ func TestFinishFailsWhereKustomizeDoes(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			files["app/pod.yaml"] = pod
-			files.enter(t)
+			files.Enter(t)
 			if _, err := buildApp(t, Options{}).Finish(); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("got %v", err)
 			}
@@ -172,7 +160,7 @@ func TestBuildFails(t *testing.T) {
 		tree{
 			"app/kustomization.yaml": kustomization, "app/pod.yaml": pod, "app/comma.yaml": strings.Replace(pod, "web", "'a,b'", 1),
 			"app/f.yaml": "{apiVersion: example.com/v1, kind: F, metadata: {name: f}}",
-		}.enter(t)
+		}.Enter(t)
 		if _, err := Build("app", Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", kustomization, err, want)
 		}
@@ -184,7 +172,7 @@ func TestFormerNames(t *testing.T) {
 		"base/kustomization.yaml": "resources: [pod.yaml]\nnamePrefix: a-", "base/pod.yaml": pod,
 		"mid/kustomization.yaml": "resources: [../base]\nnamePrefix: b-\nnamespace: shop",
 		"app/kustomization.yaml": "resources: [../mid]\nconfigMapGenerator: [{name: c, literals: [a=b]}]",
-	}.enter(t)
+	}.Enter(t)
 	result := buildApp(t, Options{})
 	final, err := result.Finish()
 	if err != nil {
@@ -205,7 +193,7 @@ func TestLargeIntegersInACRDSurvive(t *testing.T) {
 	tree{
 		"app/kustomization.yaml": "resources: [crd.yaml]\nnamespace: shop",
 		"app/crd.yaml":           "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: a.b}, spec: {maximum: 9223372036854775807}}",
-	}.enter(t)
+	}.Enter(t)
 	if got := printed(t, buildApp(t, Options{}).File); !strings.Contains(got, "9223372036854775807") {
 		t.Error(got)
 	}
@@ -216,7 +204,7 @@ func TestABasesTransformerRunsFirst(t *testing.T) {
 		"base/kustomization.yaml": "resources: [pod.yaml, berth.lock.yaml]\ntransformers: [berth.yaml]",
 		"base/pod.yaml":           pod, "base/berth.yaml": policy, "base/berth.lock.yaml": emptyLock,
 		"app/kustomization.yaml": "resources: [../base]\nnamePrefix: x-",
-	}.enter(t)
+	}.Enter(t)
 	var calls []string
 	result := buildApp(t, Options{Run: func(tr Transformer, items, local []*resource.Resource) ([]*yamledit.Node, error) {
 		calls = append(calls, tr.Dir+" "+items[0].String()+" "+local[0].String())
@@ -232,11 +220,11 @@ func TestABasesTransformerRunsFirst(t *testing.T) {
 }
 
 func TestLocks(t *testing.T) {
-	tree{"app/kustomization.yaml": "resources: [pod.yaml]\ntransformers: [berth.yaml]", "app/pod.yaml": pod, "app/berth.yaml": policy}.enter(t)
+	tree{"app/kustomization.yaml": "resources: [pod.yaml]\ntransformers: [berth.yaml]", "app/pod.yaml": pod, "app/berth.yaml": policy}.Enter(t)
 	if result := buildApp(t, Options{}); !result.OmitsLock || result.MissingLocks != nil {
 		t.Errorf("not listed: %+v", result)
 	}
-	tree{"app/kustomization.yaml": "resources: [pod.yaml, berth.lock.yaml]\ntransformers: [berth.yaml]", "app/pod.yaml": pod, "app/berth.yaml": policy}.enter(t)
+	tree{"app/kustomization.yaml": "resources: [pod.yaml, berth.lock.yaml]\ntransformers: [berth.yaml]", "app/pod.yaml": pod, "app/berth.yaml": policy}.Enter(t)
 	if result := buildApp(t, Options{}); result.OmitsLock || !slices.Equal(result.MissingLocks, []string{filepath.FromSlash("app/berth.lock.yaml")}) {
 		t.Errorf("listed, but missing: %+v", result)
 	}
@@ -253,7 +241,7 @@ patchesStrategicMerge: [b.yaml]
 patchesJson6902: [{path: c.yaml}]
 transformers: [t.yaml]`,
 		"repo/app/t.yaml": "{apiVersion: builtin, kind: PatchTransformer, path: d.yaml}\n---\n{apiVersion: builtin, kind: PatchStrategicMergeTransformer, paths: [e.yaml]}",
-	}.enter(t)
+	}.Enter(t)
 	for _, name := range []string{"deep/a.yaml", "b.yaml", "c.yaml", "d.yaml", "e.yaml"} {
 		if got := newCache(nil).PatchUser("repo/app/" + name); got != filepath.FromSlash("repo/app") {
 			t.Errorf("%s: got %q", name, got)

@@ -84,11 +84,11 @@ var overlayOnBase = tree{
 
 func TestAnotherCheckoutUsesTheCache(t *testing.T) {
 	s := newTestStore(t)
-	overlayOnBase.enter(t)
+	overlayOnBase.Enter(t)
 	if !buildAnew(t, s) {
 		t.Fatal("an empty cache had the build")
 	}
-	overlayOnBase.enter(t)
+	overlayOnBase.Enter(t)
 	write(t, "other/pod.yaml", pod)
 	if buildAnew(t, s) {
 		t.Error("kustomize ran although the build's files are the same")
@@ -101,7 +101,7 @@ func TestAnotherCheckoutUsesTheCache(t *testing.T) {
 
 func TestAnotherProgramDoesNotUseTheCache(t *testing.T) {
 	s := newTestStore(t)
-	overlayOnBase.enter(t)
+	overlayOnBase.Enter(t)
 	buildAnew(t, s)
 	s.program = func() (string, error) { return "another", nil }
 	if !buildAnew(t, s) {
@@ -127,7 +127,7 @@ func TestDamagedCacheOnlyCostsTime(t *testing.T) {
 		for entry := range 2 {
 			t.Run(fmt.Sprint(name, " ", entry), func(t *testing.T) {
 				s := newTestStore(t)
-				overlayOnBase.enter(t)
+				overlayOnBase.Enter(t)
 				buildAnew(t, s)
 				if err := damage(entriesOf(t, s)[entry]); err != nil {
 					t.Fatal(err)
@@ -144,7 +144,7 @@ func TestDamagedCacheOnlyCostsTime(t *testing.T) {
 }
 
 func TestUnwritableCacheOnlyCostsTime(t *testing.T) {
-	overlayOnBase.enter(t)
+	overlayOnBase.Enter(t)
 	t.Run("read-only", func(t *testing.T) {
 		s := newTestStore(t)
 		buildAnew(t, s)
@@ -249,7 +249,7 @@ func TestCacheHoldsNoSecret(t *testing.T) {
 		"from a SecretGenerator": {kustomization: "generators: [secret.yaml]", secret: "{apiVersion: builtin, kind: SecretGenerator, metadata: {name: a}, literals: [a=" + password + "]}"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			tree{"app/kustomization.yaml": test.kustomization, "app/pod.yaml": pod, "app/secret.yaml": test.secret}.enter(t)
+			tree{"app/kustomization.yaml": test.kustomization, "app/pod.yaml": pod, "app/secret.yaml": test.secret}.Enter(t)
 			commitAll(t)
 			if test.later != "" {
 				write(t, "app/secret.yaml", test.later)
@@ -276,7 +276,7 @@ func TestCacheHoldsNoSecret(t *testing.T) {
 
 func TestCacheIsUnreadableWithoutTheFiles(t *testing.T) {
 	s := newTestStore(t)
-	overlayOnBase.enter(t)
+	overlayOnBase.Enter(t)
 	buildAnew(t, s)
 	for _, path := range entriesOf(t, s) {
 		data, err := os.ReadFile(path)
@@ -297,7 +297,7 @@ func TestWhatTheRecordingMissesIsNotStored(t *testing.T) {
 				"app/kustomization.yaml": kustomization,
 				"app/pod.yaml":           pod,
 				"app/add.yaml":           "{apiVersion: builtin, kind: ValueAddTransformer, metadata: {name: a}, targets: [{fieldPath: metadata/namespace}]}",
-			}.enter(t)
+			}.Enter(t)
 			s := newTestStore(t)
 			buildAnew(t, s)
 			if entries := entriesOf(t, s); entries != nil {
@@ -329,7 +329,7 @@ func TestSchemaOfAnotherBuildIsNotStored(t *testing.T) {
 				"other/real.yaml":        "resources: [x.yaml]\n" + test.field + ": {path: schema.json}\n" + test.rest,
 				"other/x.yaml":           fmt.Sprintf(thing, "a"),
 				"other/schema.json":      merging,
-			}.enter(t)
+			}.Enter(t)
 			var err error
 			if test.isLink {
 				err = os.Symlink("real.yaml", "other/kustomization.yaml")
@@ -366,7 +366,7 @@ func TestManifestsAreDownloadedOnceForEachCommand(t *testing.T) {
 	tree{
 		"base/kustomization.yaml": "resources: [" + server.URL + "/pod.yaml]\n",
 		"app/kustomization.yaml":  "resources: [../base]\nnamePrefix: prod-\n",
-	}.enter(t)
+	}.Enter(t)
 	s := newTestStore(t)
 
 	cache := newCache(s)
@@ -401,7 +401,7 @@ func TestOutputIsWhatKustomizePrints(t *testing.T) {
 	}
 	// These are printed in different ways, although their nodes differ in little or not in their value.
 	values := []string{"1", "'1'", "!!str 1", "1.0", "yes", "[1]", "[[1]]", "[[], 1]", "{1: a}", "", "''", "|+\n  a\n\n", ">\n  a\n  b"}
-	tree{"app/kustomization.yaml": "resources: [all.yaml]\n"}.enter(t)
+	tree{"app/kustomization.yaml": "resources: [all.yaml]\n"}.Enter(t)
 	cache := newCache(nil)
 	for _, value := range values {
 		all := configMap("a", value) + configMap("b", value)

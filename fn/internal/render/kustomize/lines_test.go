@@ -26,7 +26,7 @@ spec:
       image: web:1
 metadata: {name: web}
 `,
-	}.enter(t)
+	}.Enter(t)
 	want := map[string]int{"Service": 4, "Pod": 15, "ConfigMap": 0}
 	fields := map[string]string{"Service": "status", "Pod": "spec.containers[name=web].image"}
 

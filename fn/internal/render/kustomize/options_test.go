@@ -19,7 +19,7 @@ func TestOfflineRefusesWhatKustomizeWouldFetch(t *testing.T) {
 		"bases: ['git@127.0.0.1:org/repo']", "patches: [{path: 'http://" + host + "/p.yaml'}]",
 		"configMapGenerator: [{name: c, files: ['key=http://" + host + "/f']}]", "helmCharts: [{name: c, repo: 'http://" + host + "'}]",
 	} {
-		tree{"app/kustomization.yaml": "resources: [../base]", "base/kustomization.yaml": line}.enter(t)
+		tree{"app/kustomization.yaml": "resources: [../base]", "base/kustomization.yaml": line}.Enter(t)
 		if _, err := Build("app", Options{Offline: true}); err == nil || !strings.Contains(err.Error(), "base needs") || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%s: got %v", line, err)
 		}
@@ -33,7 +33,7 @@ func TestGeneratedFilesAreLeftOut(t *testing.T) {
 	tree{
 		"base/kustomization.yaml": "resources: [pod.yaml]\ntransformers: [berth.gen.yaml]", "base/pod.yaml": pod, "base/berth.gen.yaml": suffix("-base"),
 		"app/kustomization.yaml": "resources: [../base]\ntransformers: [./berth.gen.yaml]",
-	}.enter(t)
+	}.Enter(t)
 	own, all := buildApp(t, Options{}), buildApp(t, Options{Uncompiled: true})
 	none, err := all.Rebuild(Overlay{files.Resolve("app/berth.gen.yaml"): []byte(suffix("-app"))})
 	if err != nil {
@@ -52,7 +52,7 @@ func TestOrigins(t *testing.T) {
 		"base/kustomization.yaml": "resources: [all.yaml]\nnamePrefix: x-\npatches: [{path: patch.yaml}]", "base/patch.yaml": pod,
 		"base/all.yaml":          "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}\n---\n" + pod,
 		"app/kustomization.yaml": "resources: [../base]\nnamespace: shop\nconfigMapGenerator: [{name: c}]",
-	}.enter(t)
+	}.Enter(t)
 	all := filepath.FromSlash("base/all.yaml")
 	got := buildApp(t, Options{}).Origins()
 	samePlace := func(a, b resource.Origin) bool { return a.File == b.File && a.Index == b.Index }
@@ -73,7 +73,7 @@ func TestASchemaReachesOnlyItsOwnBuild(t *testing.T) {
 		"2/kustomization.yaml": kustomization + "openapi: {path: schema.json}", "2/patch.yaml": fmt.Sprintf(thing, "b"),
 		"2/schema.json": `{"definitions": {"x": {"x-kubernetes-group-version-kind": [{"group": "x.example", "version": "v1", "kind": "X"}], "properties":
 			{"list": {"type": "array", "items": {"type": "object"}, "x-kubernetes-patch-strategy": "merge", "x-kubernetes-patch-merge-key": "name"}}}}}`,
-	}.enter(t)
+	}.Enter(t)
 	var builds sync.WaitGroup
 	for _, want := range []int{1, 1, 1, 2, 1, 1, 2, 1} {
 		builds.Go(func() {

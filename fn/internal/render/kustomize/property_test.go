@@ -175,7 +175,7 @@ func (r *randomRepository) rename(from, to string) {
 
 // checkOut writes the files to a new folder, and makes that the current one.
 func (r *randomRepository) checkOut(t *testing.T) {
-	tree{".git/HEAD": ""}.enter(t)
+	tree{".git/HEAD": ""}.Enter(t)
 	for path, text := range r.files {
 		target, isLink := strings.CutPrefix(text, linkPrefix)
 		if !isLink {
