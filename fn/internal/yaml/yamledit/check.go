@@ -24,7 +24,32 @@ func (s *Stream) mayNeedCheck(docs []*Node) bool {
 	for i, old := range s.docs {
 		want := docs[i]
 		mayReplaceRoot := old.kind != want.kind || old.Len() == 0 || want.Len() == 0
-		if mayReplaceRoot || hasRareSyntax(old) {
+		if mayReplaceRoot || hasRareSyntax(old) || mayGainEmptyNull(old, want) {
+			return true
+		}
+	}
+	return false
+}
+
+// mayGainEmptyNull reports whether want may have a null without text where old, which may be nil, has
+// another value. It skips the parts that the two share at the same position.
+func mayGainEmptyNull(old, want *Node) bool {
+	if old == want {
+		return false
+	}
+	if want.kind == Null {
+		return want.text() == ""
+	}
+	var oldKids []*Node
+	if old != nil {
+		oldKids = old.kids()
+	}
+	for i, kid := range want.kids() {
+		var oldKid *Node
+		if i < len(oldKids) {
+			oldKid = oldKids[i]
+		}
+		if mayGainEmptyNull(oldKid, kid) {
 			return true
 		}
 	}

@@ -40,6 +40,16 @@ func TestRenderToWritesInChunks(t *testing.T) {
 	}
 }
 
+func TestAnEmptyNullInFlowStyleIsReadBack(t *testing.T) {
+	s := mustParse(t, "spec: {a: 1, b: 2}\n")
+	doc := s.Docs()[0]
+	docs := []*Node{doc.With("spec", doc.Get("spec").With("a", NullAs("")))}
+	_, needsCheck := s.renderChunks(docs, (*renderer).edit, chunkSize)
+	if !needsCheck || !s.mayNeedCheck(docs) {
+		t.Errorf("needsCheck is %t, and mayNeedCheck says %t", needsCheck, s.mayNeedCheck(docs))
+	}
+}
+
 // A failOnce is a writer whose first write fails.
 type failOnce struct{ writes int }
 

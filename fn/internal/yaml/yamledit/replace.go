@@ -220,7 +220,7 @@ func (r *renderer) replaceInline(old, want *Node, at place) {
 	case old.IsString() && want.IsString() && old.style != aliasStyle:
 		r.write(spell(want.unaliased(), old.style, true))
 	case isYAMLNull && want.text() == "" && r.mayBeEmpty(old, at):
-		// Nothing is written.
+		r.needsCheck = true // Nothing is written, which leaves {key: }.
 	case isYAMLNull || keepsTag:
 		r.write(spellInline(want, noStyle, true))
 	default:
