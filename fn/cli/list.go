@@ -113,6 +113,7 @@ type listed struct {
 	Name        string   `json:"name"`
 	File        string   `json:"file,omitempty"`
 	HelmRelease string   `json:"helmRelease,omitempty"`
+	Application string   `json:"application,omitempty"`
 	Field       string   `json:"field"`
 	Part        string   `json:"part,omitempty"`
 	Container   string   `json:"container,omitempty"`
@@ -142,6 +143,9 @@ func newListed(i engine.Image) listed {
 	}
 	if r.IsOfChart() {
 		entry.HelmRelease = path.Join(r.Release.Namespace, r.Release.Name)
+	}
+	if r.Release != nil && r.Release.Kind == "Application" {
+		entry.Application = path.Join(r.Release.Namespace, r.Release.Name)
 	}
 	if i.Image == "" {
 		entry.NotSeen = i.Why.Reason

@@ -32,7 +32,7 @@ type starter struct {
 	Kustomization bool
 	// AmongManifests says that the policy lies in a folder that kubectl might apply.
 	AmongManifests bool
-	// Charts says that there is a HelmRelease.
+	// Charts says that there is a chart to render.
 	Charts bool
 	Images string
 	// Found says what a repository holds. It is empty for other manifests.
@@ -65,7 +65,7 @@ func newStarter(options command.Options, path string, survey *command.Report, co
 		Folder:         shellWords([]string{folder}),
 		Kustomization:  contents.HasKustomization,
 		AmongManifests: isAmongManifests(path, survey.Images),
-		Charts:         contents.HelmReleases > 0,
+		Charts:         contents.HasCharts,
 		Images:         report.Count(len(survey.Images), "image"),
 		Hosts:          hostsOf(survey.Images),
 		Components:     suggestComponents(survey.Images),

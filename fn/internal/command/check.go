@@ -21,7 +21,7 @@ func Check(ctx context.Context, options Options, demands Demands) *Report {
 	w := workspace.New(options)
 	defer w.Close()
 
-	w.FindUnitsToChange()
+	w.FindUnitsToChange(ctx)
 	w.AddIncluders()
 	w.FindPolicies()
 	w.RequireOnePolicy()

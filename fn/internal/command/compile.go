@@ -57,7 +57,7 @@ func Rewrite(ctx context.Context, options Options) *Report {
 // openToEdit reads all that a command needs if it is going to write the units' files. See
 // [workspace.Workspace.Read] for layerStep, and [workspace.Workspace.OpenLocks] for createLock.
 func openToEdit(ctx context.Context, w *workspace.Workspace, layerStep workspace.Step, createLock workspace.Filter) {
-	w.FindUnitsToChange()
+	w.FindUnitsToChange(ctx)
 	w.AddIncluders()
 	w.FindPolicies()
 	w.RequireOnePolicy()

@@ -3,10 +3,13 @@ package command
 // This file works out spec.repository for `berth init`.
 
 import (
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"berth.fn/berth/fn/internal/gitops"
+	"berth.fn/berth/fn/internal/gitops/argocd"
 	"berth.fn/berth/fn/internal/gitops/flux/gitsource"
 	"berth.fn/berth/fn/internal/gitops/repository"
 	"berth.fn/berth/fn/internal/memo"
@@ -17,7 +20,7 @@ import (
 // URLs come first. In a fork, git's remotes are not among those.
 func identify(root string, objects []*resource.Resource) gitops.Checkout {
 	remotes := repository.CheckoutOf(root, nil)
-	syncs := gitsource.Syncs(objects, remotes)
+	syncs := append(gitsource.Syncs(objects, remotes), argoSyncs(root, objects, remotes)...)
 	var urls []string
 	for _, sync := range syncs {
 		urls = append(urls, sync.URL)
@@ -31,6 +34,42 @@ func identify(root string, objects []*resource.Resource) gitops.Checkout {
 		}
 	}
 	return checkout
+}
+
+// argoSyncs returns how Argo CD takes this repository. If no source has the URL of a remote, as in a fork, a
+// URL is taken for this repository's if the checkout has each folder that a source takes from there.
+func argoSyncs(root string, objects []*resource.Resource, remotes gitops.Checkout) []gitsource.Sync {
+	var all []argocd.Folder
+	for _, object := range objects {
+		all = append(all, argocd.Folders(object)...)
+	}
+	isOwn := remotes.HasURL
+	if !slices.ContainsFunc(all, func(f argocd.Folder) bool { return isOwn(f.URL) }) {
+		isOwn = func(url string) bool { return hasFoldersOf(root, url, all) }
+	}
+	var syncs []gitsource.Sync
+	for _, f := range all {
+		if isOwn(f.URL) {
+			syncs = append(syncs, gitsource.Sync{URL: f.URL, Branch: strings.TrimPrefix(f.Revision, "refs/heads/")})
+		}
+	}
+	return syncs
+}
+
+// hasFoldersOf reports whether the checkout has all folders that are taken from a URL. Its top does not
+// count, since every repository has one.
+func hasFoldersOf(root, url string, folders []argocd.Folder) bool {
+	found := false
+	for _, f := range folders {
+		if !gitops.SameURL(f.URL, url) || path.Clean(f.Pattern) == "." {
+			continue
+		}
+		if matches, _ := filepath.Glob(filepath.Join(root, f.Pattern)); matches == nil {
+			return false
+		}
+		found = true
+	}
+	return found
 }
 
 // chooseBranch returns the current or the default branch if a cluster follows it, or else one that a
@@ -47,6 +86,11 @@ func chooseBranch(root string, syncs []gitsource.Sync) string {
 		if sync.SetsUp && sync.Branch != "" && !hasVariable(sync.Branch) {
 			return sync.Branch
 		}
+	}
+	// HEAD counts for main and master. For any other default branch, the policy has to name it.
+	followsHead := slices.ContainsFunc(syncs, func(sync gitsource.Sync) bool { return sync.Branch == "HEAD" })
+	if followsHead && (gitops.Checkout{Branch: byDefault}).WhyOtherRevision("HEAD") != nil {
+		return "HEAD"
 	}
 	return byDefault
 }

@@ -13,7 +13,7 @@ func Lock(ctx context.Context, options Options, prune bool) *Report {
 	defer w.Close()
 	w.GoOnline()
 
-	w.FindUnitsToChange()
+	w.FindUnitsToChange(ctx)
 	w.FindPolicies()
 	w.RequireOnePolicy()
 	w.Read(ctx, applyAndLock)

@@ -21,7 +21,7 @@ func Render(ctx context.Context, options Options) *Report {
 
 // openToRead reads all that a command needs if it writes nothing.
 func openToRead(ctx context.Context, w *workspace.Workspace) {
-	w.FindUnits()
+	w.FindUnits(ctx)
 	w.FindPolicies()
 	w.Read(ctx, nil)
 	w.RevertConfigs()

@@ -33,7 +33,7 @@ func revertManifests(ctx context.Context, options Options) *Report {
 	w := workspace.New(options)
 	defer w.Close()
 
-	w.FindUnits()
+	w.FindUnits(ctx)
 	w.ReadAsWritten(ctx)
 	edits := w.Revert()
 	return newReport(w, w.Results(), report.Count(edits, "edit")+" taken back")

@@ -62,6 +62,7 @@ func forPrinting(job workspace.Job) workspace.Job {
 	if !job.IsCompiled {
 		job.Input.Stored = nil
 	}
+	job.Input.Charts = nil // The build has had its charts, whether or not they are locked.
 	return job.WithoutNewLock()
 }
 
@@ -125,6 +126,9 @@ func (d Demands) check(ctx context.Context, job workspace.Job) engine.Outcome {
 	if !job.IsBuilt {
 		// Files that are edited in place hold their own pins, and so can do without a lock.
 		job = job.WithoutNewLock()
+	}
+	if !job.SharesLock {
+		job.Input.Charts = nil // The user's own kustomize pulls those, and reads no lock.
 	}
 	if job.IsPartOfBuild {
 		verified := d.checkRemote(ctx, resolveFromLock(ctx, job))

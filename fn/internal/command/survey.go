@@ -18,6 +18,8 @@ import (
 type Contents struct {
 	Units, HelmReleases, CustomResources int
 	HasKustomization                     bool
+	// HasCharts says that there are charts, which the policy has to ask for.
+	HasCharts bool
 	// Root is the top of the repository, and Checkout how its clusters know it. Both are zero for other manifests.
 	Root     string
 	Checkout gitops.Checkout
@@ -50,13 +52,19 @@ func survey(ctx context.Context, options Options) (*Report, Contents) {
 	w := workspace.New(options)
 	defer w.Close()
 
-	w.FindUnits()
+	w.FindUnits(ctx)
 	w.ReadAsWritten(ctx)
 	results := w.Results()
 	contents := Contents{Units: w.CountUnits(), HasKustomization: w.HasKustomization()}
 	if w.IsRepository() {
-		for _, failure := range results.OfUnits.Errors() {
-			contents.Broken = append(contents.Broken, failure.Unit)
+		for _, result := range results.OfUnits {
+			// Without a policy, no build renders its helmCharts.
+			needsCharts := result.Severity == report.Error && w.RendersCharts(result.Unit)
+			if needsCharts || result.Is(report.ApplicationChart) || result.Is(report.ChartFolder) {
+				contents.HasCharts = true
+			} else if result.Severity == report.Error {
+				contents.Broken = append(contents.Broken, result.Unit)
+			}
 		}
 		contents.Broken = slices.Compact(contents.Broken)
 		// The policy is worth having even if some units do not build.
@@ -89,6 +97,7 @@ func (c *Contents) add(resources []*resource.Resource) {
 		switch {
 		case helmrelease.Is(r):
 			c.HelmReleases++
+			c.HasCharts = true
 		case !isBuiltIn && !r.IsLocal():
 			c.CustomResources++
 		}

@@ -8,6 +8,7 @@ import (
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/command/lockfile"
 	"berth.fn/berth/fn/internal/command/workspace"
+	"berth.fn/berth/fn/internal/engine"
 	"berth.fn/berth/fn/internal/imageref"
 )
 
@@ -35,6 +36,7 @@ func Update(ctx context.Context, options Options, selection Selection) *Report {
 		u.from = from.Lock()
 		createLock = workspace.All
 	}
+	w.MoveCharts(&engine.Selection{Only: u.images}, u.from)
 	openToEdit(ctx, w, u.moveAndApply, createLock)
 	w.RequirePins()
 

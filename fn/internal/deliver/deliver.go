@@ -37,6 +37,8 @@ type Unit struct {
 	// UsesKustomize says that kustomize builds the folder or some of its files, or that the folder
 	// has a generated file from a time when it did.
 	UsesKustomize bool
+	// ShowsGenerated says that a deployer would apply the present generated file as a manifest.
+	ShowsGenerated bool
 	// Ignored are the builds that include the unit, and are no unit themselves. They limit its
 	// edits. Units that are in the same build share the Result.
 	Ignored []*kustomize.Result

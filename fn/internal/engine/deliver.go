@@ -30,6 +30,9 @@ func (r *run) finishRelease(o *object, extras []Extra, edit editor) []Image {
 		o.reportFailure()
 		return nil
 	}
+	if rel.rendering.LocksWithheld {
+		rel.withholdLate(edit.release == nil)
+	}
 	delivered := rel.deliver(r.wanted)
 	rel.reportWithheld()
 	o.results = append(o.results, rel.rendering.Delivery.Warnings()...)
@@ -132,6 +135,23 @@ func (r *run) wanted(part *object) *yamledit.Node {
 // withholdPins finds out, before any look-up, which pins cannot be delivered. Those images are
 // then neither locked nor counted as verified.
 func (rel *release) withholdPins() { rel.deliver(withTrialDigests) }
+
+// withholdLate is withholdPins after the look-ups, for the images that have got no digest. A run that only
+// locks deploys nothing, so a signed digest that is withheld must not keep it from saving the lock.
+func (rel *release) withholdLate(onlyLocks bool) {
+	for _, part := range rel.resources {
+		for _, image := range part.plan.Images {
+			if onlyLocks {
+				image.Verify = nil
+			}
+			if image.Failed && image.Pin.IsSet() && image.Authored.Digest == "" {
+				image.Failed = false
+				image.SetDigest("")
+			}
+		}
+	}
+	rel.withholdPins()
+}
 
 // withTrialDigests returns a chart's resource with a made-up digest on each image that needs one.
 func withTrialDigests(part *object) *yamledit.Node {

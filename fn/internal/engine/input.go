@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 
+	"berth.fn/berth/fn/internal/api/lock"
 	"berth.fn/berth/fn/internal/engine/crd"
 	"berth.fn/berth/fn/internal/engine/plan"
 	"berth.fn/berth/fn/internal/memo"
@@ -37,6 +38,11 @@ type Input struct {
 	Patched bool
 	// Forced says that the deployer recreates an item whose change a cluster refuses.
 	Forced bool
+	// RepeatsHooks says that the deployer runs Helm's install hooks on every deployment.
+	RepeatsHooks bool
+
+	// Charts are those that kustomize has rendered into the items. They belong into the lock.
+	Charts []lock.Chart
 
 	// Remedy is what to do about a resource that is out of date, or an image that the lock
 	// lacks. By default it is to render the one, and to lock the other.

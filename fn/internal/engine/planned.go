@@ -54,6 +54,7 @@ func (e *Engine) Plan(ctx context.Context, input Input, sources Sources) *Planne
 }
 
 func (r *run) plan(ctx context.Context) {
+	r.lockBuiltCharts()
 	authored := undoAll(r.objects)
 	r.input.addApplied(authored)
 	authored = append(authored, r.renderReleases(ctx, authored)...)
@@ -62,6 +63,7 @@ func (r *run) plan(ctx context.Context) {
 	r.pkg.Outside = r.input.outside()
 	r.pkg.Stored = r.storedVersions(authored)
 	r.pkg.Forced = r.input.Forced
+	r.pkg.RepeatsHooks = r.input.RepeatsHooks
 	r.pkg.Unsure = r.unsureResources()
 	holdsValues := r.out.valuesOfReleases()
 	inParallel(r.objects, func(i int, o *object) {
@@ -80,7 +82,9 @@ func (r *run) plan(ctx context.Context) {
 	})
 	inParallel(r.out.releases, func(_ int, o *object) {
 		o.leaveToHolder()
-		o.release.withholdPins()
+		if !o.release.rendering.LocksWithheld {
+			o.release.withholdPins()
+		}
 	})
 	r.tryAdvice()
 	for _, o := range r.objects {

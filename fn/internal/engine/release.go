@@ -77,7 +77,9 @@ type Rendering struct {
 	ValuesFrom []string
 	// Archives are the charts that were used, for the lock.
 	Archives []lock.Chart
-	Delivery Delivery
+	// LocksWithheld says that an image is looked up, locked and verified even if its pin is withheld.
+	LocksWithheld bool
+	Delivery      Delivery
 }
 
 // Rendered is a resource that a release stands for. Its Release and its Namespace are set.

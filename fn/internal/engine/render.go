@@ -70,10 +70,8 @@ func (r *run) renderReleases(ctx context.Context, authored []*resource.Resource)
 		if planned == nil {
 			continue
 		}
-		request := RenderRequest{Current: o.current, Authored: authored[i], Named: pkg.Named, Locked: r.lockedChart, Offline: r.sources.Offline}
-		request.Policy, request.Items = &r.policy.Spec, authored
-		request.Lock, request.LockBinds = r.sources.Lock, r.sources.lockBinds()
-		request.CRDs, request.Sites = pkg.CustomKinds, pkg.Sites
+		request := r.newRequest(pkg, authored)
+		request.Current, request.Authored = o.current, authored[i]
 		request.Before, request.Earlier = planned.Earlier()
 		if r.input.Stored != nil {
 			request.Stored = r.input.Stored(o.current)
@@ -96,6 +94,36 @@ func (r *run) renderReleases(ctx context.Context, authored []*resource.Resource)
 		}
 	}
 	return rendered
+}
+
+// newRequest returns what the requests for all releases among some items share.
+func (r *run) newRequest(pkg *plan.Package, items []*resource.Resource) RenderRequest {
+	request := RenderRequest{Policy: &r.policy.Spec, Items: items, Named: pkg.Named, Locked: r.lockedChart, Offline: r.sources.Offline}
+	request.Lock, request.LockBinds = r.sources.Lock, r.sources.lockBinds()
+	request.CRDs, request.Sites = pkg.CustomKinds, pkg.Sites
+	return request
+}
+
+// RequestFor returns the request that a run would make, but for the release itself. It is for a caller
+// that needs a chart before it can start a run.
+func (e *Engine) RequestFor(input Input, sources Sources) RenderRequest {
+	r := &run{Engine: e, input: input, sources: sources}
+	return r.newRequest(e.planner.Package(input.Items, input.CRDs), input.Items)
+}
+
+// LeavesOut names the marker or the rule by which the policy does not work on a resource, or returns "".
+func (e *Engine) LeavesOut(r *resource.Resource) string {
+	return e.planner.Package(nil, nil).LeavesOut(r)
+}
+
+// lockBuiltCharts treats the charts that the items were built from as those of a release.
+func (r *run) lockBuiltCharts() {
+	for _, archive := range r.input.Charts {
+		if _, failure := r.lockedChart(archive.ChartKey); failure != nil {
+			r.out.Results.Errorf(failure.Cause, report.Place{}, "%v", failure.Problem)
+		}
+		r.lockChart(archive)
+	}
 }
 
 func (rel *release) render(ctx context.Context) {

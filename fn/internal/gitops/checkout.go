@@ -1,9 +1,12 @@
 package gitops
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
+
+	"berth.fn/berth/fn/internal/problem"
 )
 
 // Checkout says which repository and branch the files at hand stand for.
@@ -22,6 +25,9 @@ func (c Checkout) HasURL(url string) bool {
 	return slices.ContainsFunc(c.URLs, func(own string) bool { return SameURL(own, url) })
 }
 
+// IsOther reports whether a URL is known to be that of another repository.
+func (c Checkout) IsOther(url string) bool { return len(c.URLs) > 0 && !c.HasURL(url) }
+
 // URL returns the first URL in a form that can be printed, since a remote's may hold a token.
 func (c Checkout) URL() string {
 	if len(c.URLs) == 0 {
@@ -37,6 +43,18 @@ func (c Checkout) IsAt(branch string) bool {
 		return branch == c.Branch
 	}
 	return branch == "main" || branch == "master" || branch == "HEAD"
+}
+
+// WhyOtherRevision says why the checkout does not stand for a revision as Argo CD names it, or returns nil
+// if it does. No revision means HEAD, which is the default branch, and that is taken to be main or master.
+func (c Checkout) WhyOtherRevision(revision string) *problem.Error {
+	revision = cmp.Or(revision, "HEAD")
+	isDefault := c.IsAt("main") || c.IsAt("master")
+	if c.IsAt(revision) || revision == "HEAD" && isDefault {
+		return nil
+	}
+	return problem.Errorf("it takes this repository at %q, and berth sees only the checkout", revision).
+		Fix("have it follow the checkout's branch, which spec.repository.branch names, or run berth on that revision and ignore this warning")
 }
 
 // SameURL reports whether two URLs name one repository, as git@example.com:acme/fleet.git and

@@ -1,6 +1,7 @@
 package gitops
 
 import (
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -19,8 +20,15 @@ type Cluster interface {
 	Checkout() Checkout
 	// HasFolder reports whether berth reads a folder. The path is relative to Root.
 	HasFolder(path string) bool
-	// Objects returns the objects of an API group.
-	Objects(group string) []*resource.Resource
+	// FS returns the files below Root. It follows no link that leads out of there.
+	FS() fs.FS
+	// Paths returns those of all files in FS, sorted.
+	Paths() []string
+	// Objects returns the objects of a kind.
+	Objects(kind Kind) []*resource.Resource
+	// Unlisted returns the objects of a kind in the manifests that no kustomization lists, whichever
+	// cluster they are for. Somebody may apply those by hand.
+	Unlisted(kind Kind) []*resource.Resource
 	// Find returns the object that a reference means. It returns several if they differ.
 	Find(ref Reference) []*resource.Resource
 }
@@ -32,6 +40,8 @@ type Destination struct {
 	Deployer *resource.Resource
 	// Apply is that of the Deployer's Target.
 	Apply func(built *resource.Resource) *resource.Resource
+	// RepeatsHooks is that of the Target too.
+	RepeatsHooks bool
 }
 
 // Reference names an object. Namespace is empty if it is not known.
@@ -106,10 +116,8 @@ func (ref Reference) StandIn(p *problem.Error, fields ...yamledit.Field) *proble
 	if ref.Namespace != "" {
 		metadata = metadata.With("namespace", yamledit.String(ref.Namespace))
 	}
-	object := yamledit.Map(append([]yamledit.Field{
-		{Key: "apiVersion", Value: yamledit.String(strings.TrimPrefix(ref.Group+"/v1", "/"))},
-		{Key: "kind", Value: yamledit.String(ref.Kind)},
-		{Key: "metadata", Value: metadata},
-	}, fields...)...)
+	object := yamledit.Map().With("apiVersion", yamledit.String(strings.TrimPrefix(ref.Group+"/v1", "/")))
+	object = object.With("kind", yamledit.String(ref.Kind)).With("metadata", metadata)
+	object = MergePatch(object, yamledit.Map(fields...))
 	return p.Fix("put this stand-in, with whatever in it matters to images or scheduling, into a file that spec.repository.assume lists: %s", object.Flow())
 }

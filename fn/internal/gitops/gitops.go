@@ -16,6 +16,10 @@ import (
 type Deployer interface {
 	// Kinds returns the kinds of the objects that tell the tool to deploy something.
 	Kinds() []Kind
+
+	// ImagesField returns the field in which such an object can set images for its targets, such as
+	// spec.images. berth sees those images in the targets, so it need not warn of them in the object.
+	ImagesField() string
 	// Expand returns the objects that the tool makes out of an object of one of those kinds, and
 	// applies to the cluster. Targets returns the folders that the object deploys. Both also return
 	// a warning for each thing that berth cannot see, and must give the same answer each time.
@@ -25,6 +29,9 @@ type Deployer interface {
 
 // Kind is a kind of object, in any version. Name is the kind's, such as Kustomization.
 type Kind struct{ Group, Name string }
+
+// KindOf returns the kind of a resource.
+func KindOf(r *resource.Resource) Kind { return Kind{Group: r.Group, Name: r.Kind} }
 
 // Target is a folder that an object deploys.
 type Target struct {
@@ -56,9 +63,17 @@ type Target struct {
 	// Recursive says that the manifests in subfolders are deployed too, if the folder has no
 	// kustomization.
 	Recursive bool
+
+	// Files is set if the deployer builds nothing, and applies some files as they stand. It returns
+	// their paths, relative to the top of the repository.
+	Files func() []string
+
+	// Release is set if the deployer renders something that berth can read, but not edit. Path is then
+	// the folder of a chart, if Follow is set.
+	Release *Release
+
+	// RepeatsHooks says that the deployer runs Helm's install hooks on every deployment.
+	RepeatsHooks bool
 	// ChangesImages says that the build may have other images than `kustomize build` gives.
 	ChangesImages bool
-	// ImagesField is the field of the object that overrides images, such as spec.images. berth
-	// sees those images in the build, so it need not warn of them in the object itself.
-	ImagesField string
 }

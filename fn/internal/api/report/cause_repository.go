@@ -12,14 +12,14 @@ var (
 	HiddenFolder    = newCause(ImplicitImage, "HiddenFolder", "The path of a deployer is hidden, or is part of a chart.")
 	MixedArtifact   = newCause(ImplicitImage, "MixedArtifact", "An ArtifactGenerator arranges files otherwise than the repository has them.")
 	UnfollowedField = newCause(ImplicitImage, "UnfollowedField", "A deployer or a source uses a field that berth does not follow, or does not know.")
-	NestedDeployer  = newCause(ImplicitImage, "NestedDeployer", "A chart renders a deployer's object, or a ResourceSet makes a ResourceSet or a FluxInstance.")
+	NestedDeployer  = newCause(ImplicitImage, "NestedDeployer", "A chart renders a deployer's object that berth does not follow, or a ResourceSet makes a ResourceSet or a FluxInstance.")
 	EndlessCluster  = newCause(ImplicitImage, "EndlessCluster", "Deployers are nested too deeply, or keep changing each other.")
 )
 
 // HidesDeployment reports whether a result says that some folder may be deployed in a way that berth
 // has not built.
 func (r Result) HidesDeployment() bool {
-	return slices.ContainsFunc([]Cause{UnknownPath, UnknownOverride, MissingProvider, OutsideInputs, UnknownInput, BrokenTemplate}, r.Is)
+	return slices.ContainsFunc([]Cause{UnknownPath, UnknownOverride, MissingProvider, OutsideInputs, UnknownInput, BrokenTemplate, MissingCluster, BrokenSource}, r.Is)
 }
 
 // OmittedFile is an error, so no entry of ignore can name it.

@@ -12,14 +12,10 @@ var (
 
 // The causes of ImplicitImage that lie with a deployer.
 var (
-	SetByDeployer     = newCause(ImplicitImage, "SetByDeployer", "A Flux Kustomization or an Argo CD Application sets an image over what its source has.")
-	Generator         = newCause(ImplicitImage, "Generator", "A generator that berth does not run decides what is deployed.")
-	Plugin            = newCause(ImplicitImage, "Plugin", "A plugin of Argo CD makes the manifests.")
-	OtherSource       = newCause(ImplicitImage, "OtherSource", "A deployer takes its manifests from a source other than this repository.")
-	Jsonnet           = newCause(ImplicitImage, "Jsonnet", "A folder that is deployed holds jsonnet.")
-	ChartFolder       = newCause(ImplicitImage, "ChartFolder", "A folder is a Helm chart, and not manifests.")
-	ApplicationChart  = newCause(ImplicitImage, "ApplicationChart", "An Argo CD Application deploys a chart.")
-	ApplicationValues = newCause(ImplicitImage, "ApplicationValues", "An Argo CD Application names an image in the values of a chart.")
+	SetByDeployer = newCause(ImplicitImage, "SetByDeployer", "A Flux Kustomization or an Argo CD Application sets an image over what its source has.")
+	OtherSource   = newCause(ImplicitImage, "OtherSource", "A deployer takes its manifests from a source other than this repository.")
+	Jsonnet       = newCause(ImplicitImage, "Jsonnet", "A folder that is deployed holds jsonnet.")
+	ChartFolder   = newCause(ImplicitImage, "ChartFolder", "A folder is a Helm chart that nothing is known to deploy, or that is not rendered.")
 )
 
 // The causes of ImplicitImage for a HelmRelease whose chart is not rendered.

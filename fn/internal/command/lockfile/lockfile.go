@@ -60,6 +60,14 @@ func Open(path string) *Store {
 	return newStore(files.Resolve(path), l, file, results)
 }
 
+// Peek returns the lock in a file, with the entries of both sides if it has a merge conflict. It returns
+// nil if there is none that can be read.
+func Peek(path string) *lock.Lock {
+	s := Open(path)
+	s.AcceptConflict()
+	return s.Lock()
+}
+
 // startAfresh is the remedy for a file that is no lock any more.
 const startAfresh = "restore it from version control, or delete it and run `berth lock` on the same paths, or `berth compile`"
 

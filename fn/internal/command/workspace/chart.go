@@ -3,13 +3,16 @@ package workspace
 import (
 	"sync"
 
+	"berth.fn/berth/fn/internal/api/lock"
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/deliver/postrenderer"
 	"berth.fn/berth/fn/internal/engine"
+	"berth.fn/berth/fn/internal/engine/crd"
 	"berth.fn/berth/fn/internal/gitops"
 	"berth.fn/berth/fn/internal/gitops/flux/helmrelease"
 	"berth.fn/berth/fn/internal/gitops/fluxoperator"
 	"berth.fn/berth/fn/internal/gitops/repository"
+	"berth.fn/berth/fn/internal/memo"
 	"berth.fn/berth/fn/internal/render/files"
 	"berth.fn/berth/fn/internal/render/helm"
 	"berth.fn/berth/fn/internal/render/kustomize"
@@ -24,6 +27,12 @@ type charts struct {
 	root func() string
 	// folders returns the repository's charts that one of its releases deploys.
 	folders func() map[string]bool
+
+	// The rest is for the charts that are needed ahead of the runs: see release.go.
+	locks     memo.Map[string, *lock.Lock]
+	crds      func() *crd.Set
+	move      *engine.Selection
+	otherLock *lock.Lock
 }
 
 func (w *Workspace) newCharts() *charts {
@@ -35,6 +44,7 @@ func (w *Workspace) newCharts() *charts {
 		return repository.Root(w.options.Folder())
 	})
 	c.folders = sync.OnceValue(func() map[string]bool { return c.foldersOf(w.repository.Resources()) })
+	c.crds = sync.OnceValue(func() *crd.Set { return crd.NewSet(w.repositoryCRDs, nil) })
 	return c
 }
 
@@ -61,12 +71,15 @@ func (w *Workspace) deployments(u *Unit, in *input) postrenderer.Deployments {
 	if !in.isBuilt() {
 		return deployments
 	}
-	for _, other := range u.inputs {
-		if other.isBuilt() && other.deployment != in.deployment {
-			build := postrenderer.Build{Items: other.items, Clusters: w.clusters(u, other.deployment)}
-			deployments.OtherBuilds = append(deployments.OtherBuilds, build)
+	deployments.OtherBuilds = sync.OnceValue(func() []postrenderer.Build {
+		var builds []postrenderer.Build
+		for _, other := range u.inputs {
+			if other.isBuilt() && other.deployment != in.deployment {
+				builds = append(builds, postrenderer.Build{Items: other.items, Clusters: w.clusters(u, other.deployment)})
+			}
 		}
-	}
+		return builds
+	})
 	return deployments
 }
 

@@ -7,6 +7,7 @@ import (
 	"berth.fn/berth/fn/internal/command/lockfile"
 	"berth.fn/berth/fn/internal/engine"
 	"berth.fn/berth/fn/internal/gitops/repository"
+	"berth.fn/berth/fn/internal/render/files"
 	"berth.fn/berth/fn/internal/yaml/resource"
 )
 
@@ -90,6 +91,11 @@ func (w *Workspace) Resources() [][]*resource.Resource {
 
 // Unbuilt returns the resources of the whole repository as they stand in its files.
 func (w *Workspace) Unbuilt() []*resource.Resource { return w.repository.Resources() }
+
+// RendersCharts reports whether the build of a repository's unit has helmCharts.
+func (w *Workspace) RendersCharts(unit string) bool {
+	return w.repository.RendersCharts(files.Resolve(unit))
+}
 
 // CountUnits returns how many units under the paths deploy something of their own, or fail.
 func (w *Workspace) CountUnits() int {

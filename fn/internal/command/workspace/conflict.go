@@ -105,11 +105,11 @@ func (u *Unit) failedToSettle() bool {
 // If both need one, berth cannot tell what the cluster has, and the unit fails.
 func (w *Workspace) chooseSides(ctx context.Context, u *Unit, in *input, step Step) {
 	in.takesTheirs = map[*resource.Resource]bool{}
-	ours := step(ctx, w.jobFor(u, in))
+	ours := step(ctx, w.jobFor(ctx, u, in))
 	for _, item := range in.items {
 		in.takesTheirs[item] = true
 	}
-	theirs := step(ctx, w.jobFor(u, in))
+	theirs := step(ctx, w.jobFor(ctx, u, in))
 	if ours.Items == nil || theirs.Items == nil {
 		return // The next run fails in the same way, and says why.
 	}

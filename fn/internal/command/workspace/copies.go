@@ -30,7 +30,7 @@ func (w *Workspace) LockCopies(ctx context.Context, step Step) {
 			if !slices.ContainsFunc(in.out.Pairs, mayBeCopy) {
 				continue
 			}
-			out := step(ctx, w.jobFor(u, in))
+			out := step(ctx, w.jobFor(ctx, u, in))
 			if out.Results.Failed() {
 				u.results = append(u.results, out.Results.Errors()...)
 			} else {

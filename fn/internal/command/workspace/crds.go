@@ -15,7 +15,7 @@ import (
 
 // ReadCRDs returns the CRDs at the paths. It is an error if there is none.
 func (w *Workspace) ReadCRDs(ctx context.Context) []*resource.Resource {
-	w.FindUnits()
+	w.FindUnits(ctx)
 	w.ReadAsWritten(ctx)
 	crds := crd.Among(slices.Concat(w.Resources()...))
 	if crds != nil || w.Results().All().Failed() {

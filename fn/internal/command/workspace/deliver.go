@@ -100,16 +100,17 @@ func (w *Workspace) toDeliver(ctx context.Context, u *Unit, plan Plan) *deliver.
 		policy = &u.engine.Policy().Spec
 	}
 	return &deliver.Unit{
-		Dir:           u.name,
-		Policy:        policy,
-		Builds:        u.builds(),
-		Loose:         u.looseFiles(),
-		UsesKustomize: usesKustomize,
-		Keep:          usesKustomize && !u.isToCompile(plan.Compile),
-		Failed:        u.failed(),
-		Guess:         u.guess,
+		Dir:            u.name,
+		Policy:         policy,
+		Builds:         u.builds(),
+		Loose:          u.looseFiles(),
+		UsesKustomize:  usesKustomize,
+		ShowsGenerated: u.found.ShowsGenerated,
+		Keep:           usesKustomize && !u.isToCompile(plan.Compile),
+		Failed:         u.failed(),
+		Guess:          u.guess,
 		Run: func(items []*resource.Resource, deployment *kustomize.Deployment) ([]*yamledit.Node, error) {
-			job := w.jobFor(u, &input{items: items, deployment: deployment})
+			job := w.jobFor(ctx, u, &input{items: items, deployment: deployment})
 			job.IsBuilt = true
 			out := plan.Rerun(ctx, job)
 			if out.Results.Failed() {
@@ -130,7 +131,7 @@ func asError(result report.Result) error {
 // looseFiles returns the files of a repository's unit that are edited in place.
 func (u *Unit) looseFiles() []*files.File {
 	for _, in := range u.inputs {
-		if !in.isBuilt() {
+		if !in.isBuilt() && !in.isRelease {
 			return in.files
 		}
 	}
@@ -154,7 +155,7 @@ func (u *Unit) isToCompile(selected Filter) bool {
 func (w *Workspace) PassesAsItWas(ctx context.Context, step Step) Filter {
 	return func(u *Unit) bool {
 		fails := func(in *input) bool {
-			job := w.jobFor(u, in)
+			job := w.jobFor(ctx, u, in)
 			job.Sources.Lock = u.policy.lock.Initial()
 			job.Sources.Offline = true
 			job.Input.Stored = nil

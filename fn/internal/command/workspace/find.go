@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"context"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,10 +15,16 @@ import (
 	"berth.fn/berth/fn/internal/gitops/repository"
 	"berth.fn/berth/fn/internal/render/files"
 	"berth.fn/berth/fn/internal/render/kustomize"
+	"berth.fn/berth/fn/internal/yaml/resource"
 )
 
 // deployers are the tools whose objects berth follows to the folders that they deploy.
 var deployers = []gitops.Deployer{flux.Deployer{}, fluxoperator.Deployer{}, argocd.Deployer{}}
+
+func isDeployer(r *resource.Resource) bool {
+	actsOn := func(d gitops.Deployer) bool { return slices.Contains(d.Kinds(), gitops.KindOf(r)) }
+	return slices.ContainsFunc(deployers, actsOn)
+}
 
 // LooksLikeRepository reports whether a folder is the top of a git repository, or has units below it.
 func LooksLikeRepository(dir string) bool {
@@ -25,9 +32,9 @@ func LooksLikeRepository(dir string) bool {
 }
 
 // FindUnits takes the units under the paths if the command is recursive, and else the paths as one unit.
-func (w *Workspace) FindUnits() {
+func (w *Workspace) FindUnits(ctx context.Context) {
 	if w.options.Recursive {
-		w.findInRepository()
+		w.findInRepository(ctx)
 		return
 	}
 	w.readSettings()
@@ -40,14 +47,14 @@ func (w *Workspace) FindUnits() {
 
 // FindUnitsToChange is FindUnits, but takes compiled kustomizations as units of their repository.
 // What belongs in a generated file depends on what deploys the folder, and on what includes it.
-func (w *Workspace) FindUnitsToChange() {
+func (w *Workspace) FindUnitsToChange(ctx context.Context) {
 	paths := w.options.Paths
 	isOther := func(path string) bool { return !files.IsKustomization(path) }
 	if slices.ContainsFunc(paths, isCompiled) && !slices.ContainsFunc(paths, isOther) {
-		w.findInRepository()
+		w.findInRepository(ctx)
 		return
 	}
-	w.FindUnits()
+	w.FindUnits(ctx)
 }
 
 func isCompiled(dir string) bool {
@@ -59,7 +66,7 @@ func isCompiled(dir string) bool {
 func (w *Workspace) AddIncluders() {
 	var included []*repository.Unit
 	for _, u := range w.units {
-		if u.role == asked {
+		if u.role == asked && !u.found.IsApart {
 			included = append(included, u.found)
 		}
 	}
@@ -70,11 +77,11 @@ func (w *Workspace) AddIncluders() {
 	}
 }
 
-func (w *Workspace) findInRepository() {
+func (w *Workspace) findInRepository(ctx context.Context) {
 	if !w.openRepository() {
 		return
 	}
-	for _, found := range w.repository.Units(w.kustomizeOptions(), deployers) {
+	for _, found := range w.repository.Units(w.kustomizeOptions(), deployers, searchCharts{ctx: ctx, w: w}) {
 		u := &Unit{found: found, name: files.Relative(found.Dir), unseen: found.Unseen}
 		if !w.asksFor(found) {
 			u.role = bystander

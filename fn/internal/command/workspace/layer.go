@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 
 	"berth.fn/berth/fn/internal/api/lock"
@@ -23,6 +24,7 @@ import (
 
 // withPolicy returns options that build up to the unit's policy, and run its layers on the way.
 func (w *Workspace) withPolicy(ctx context.Context, options kustomize.Options, u *Unit, step Step) kustomize.Options {
+	options.Charts = w.chartsOfBuilds(ctx, func() *policy { return cmp.Or(u.policy, &policy{}) })
 	if u.policy == nil {
 		return options
 	}

@@ -10,10 +10,6 @@ import (
 	"berth.fn/berth/fn/internal/render/files"
 )
 
-// skipRendering keeps Argo CD from applying a file. Unlike kustomize and kpt, it applies a folder's
-// local-config objects too.
-const skipRendering = "# +argocd:skip-file-rendering\n"
-
 // OpenLocks reads the lock of each unit. Where there is none, the units that create selects get an
 // empty one, and so does every unit of a repository.
 func (w *Workspace) OpenLocks(create Filter) {
@@ -43,7 +39,7 @@ func (w *Workspace) openLock(u *Unit, create bool) *lockfile.Store {
 		return w.readLock(path)
 	}
 	if w.IsRepository() {
-		return lockfile.New(path, skipRendering, policy)
+		return lockfile.New(path, "# "+files.SkipRendering+"\n", policy)
 	}
 
 	if w.options.Lock == "" {

@@ -59,17 +59,20 @@ func (p *policy) isIn(path string) bool {
 // loadPolicy builds the engine of a unit's policy, unless another unit has done so. The policy may
 // refer to others, which are in the folders above it or among those that the callback returns.
 func (w *Workspace) loadPolicy(u *Unit, others func() []*resource.Resource) {
-	p := u.policy
+	w.load(u.policy, others)
+	if u.policy.results.Failed() {
+		w.block(u, u.policy.results)
+	}
+	w.excuseRenderedCharts(u)
+}
+
+func (w *Workspace) load(p *policy, others func() []*resource.Resource) {
 	if p.engine == nil && p.results == nil {
 		candidates, unreadable := w.finder.Candidates(p.doc, others())
 		e, invalid := w.newEngine(p.doc, candidates)
 		p.engine = e
 		p.results = slices.Concat(unreadable, invalid)
 	}
-	if p.results.Failed() {
-		w.block(u, p.results)
-	}
-	w.excuseRenderedCharts(u)
 }
 
 // newEngine loads a config, which may refer to policies among the items.

@@ -8,6 +8,7 @@ import (
 
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/gitops/repository"
+	"berth.fn/berth/fn/internal/parallel"
 	"berth.fn/berth/fn/internal/render"
 	"berth.fn/berth/fn/internal/render/files"
 	"berth.fn/berth/fn/internal/render/kustomize"
@@ -40,6 +41,7 @@ func (w *Workspace) Read(ctx context.Context, layerStep Step) {
 		w.passOverConfigs(u)
 		w.noteConflicts(u)
 	}
+	parallel.Each(w.active(), func(u *Unit) { w.doubtCharts(ctx, u) })
 }
 
 // ReadAsWritten renders the units' manifests for a command that needs no policy. It runs no layer.
@@ -51,6 +53,9 @@ func (w *Workspace) render(ctx context.Context, layerStep Step) {
 			if !u.isAboutOwnLock(err) {
 				w.failToRead(u, err)
 			}
+		}
+		if u.found.Release != nil {
+			u.readRelease()
 		}
 		for _, s := range w.sourcesOf(ctx, u, layerStep) {
 			out := s.renderer.Render(ctx)
@@ -112,6 +117,10 @@ func (u *Unit) isAboutOwnLock(err error) bool {
 
 // failToRead fails a unit. In a repository, it adds how to exclude the file or folder at fault.
 func (w *Workspace) failToRead(u *Unit, err error) {
+	if unfetched, ok := errors.AsType[*kustomize.ChartError](err); ok && unfetched.Failure.Reason != report.ImplicitImage {
+		u.fail(unfetched.Failure.Reason, err)
+		return
+	}
 	u.fail(report.InvalidResource, err)
 	inFile, ok := errors.AsType[*files.Error](err)
 	if ok && w.IsRepository() {

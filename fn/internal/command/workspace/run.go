@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"berth.fn/berth/fn/internal/api/lock"
@@ -10,6 +11,7 @@ import (
 	"berth.fn/berth/fn/internal/deliver/generated"
 	"berth.fn/berth/fn/internal/engine"
 	"berth.fn/berth/fn/internal/gitops"
+	"berth.fn/berth/fn/internal/gitops/argocd"
 	"berth.fn/berth/fn/internal/render/kustomize"
 	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
@@ -76,15 +78,16 @@ func (w *Workspace) RunAgain(ctx context.Context, step Step) {
 func (w *Workspace) run(ctx context.Context, title string, step Step) {
 	w.forEachActive(title, unlimited, func(u *Unit) {
 		for _, in := range u.inputs {
-			in.out = step(ctx, w.jobFor(u, in))
+			in.out = step(ctx, w.jobFor(ctx, u, in))
 			if u.hasOnlyLayers() {
 				in.out.Items = nil // The observer has taken the layers' edits out, to list the images.
 				in.out.Results = append(in.out.Results, u.layerNotes...)
 				in.out.Ignored = append(in.out.Ignored, u.layerIgnored...)
 			}
-			if w.IsRepository() {
-				in.out.Results = slices.DeleteFunc(in.out.Results, w.isSeenElsewhere)
-				in.out.Ignored = slices.DeleteFunc(in.out.Ignored, w.isSeenElsewhere)
+			if w.IsRepository() && !in.isRelease {
+				isSeenElsewhere := func(r report.Result) bool { return w.isSeenElsewhere(u, r) }
+				in.out.Results = slices.DeleteFunc(in.out.Results, isSeenElsewhere)
+				in.out.Ignored = slices.DeleteFunc(in.out.Ignored, isSeenElsewhere)
 				in.out.Images = slices.DeleteFunc(in.out.Images, func(i engine.Image) bool { return i.Image == "" && w.repository.Applies(i.Place) })
 				w.offerToLeaveOutStrays(u, in)
 			}
@@ -94,7 +97,11 @@ func (w *Workspace) run(ctx context.Context, title string, step Step) {
 
 // isSeenElsewhere reports whether a result is about an image that a deployer sets for its path. To
 // the engine that is a stray image, but it is handled where the path is built.
-func (w *Workspace) isSeenElsewhere(r report.Result) bool {
+func (w *Workspace) isSeenElsewhere(u *Unit, r report.Result) bool {
+	if r.Reason == report.Unverified {
+		// A demand for a signature holds in the values of a chart that nothing renders.
+		return w.repository.Applies(r.Place) && argocd.Is(r.Resource) && (u.policy.rendersCharts() || strings.Contains(r.Field, ".kustomize."))
+	}
 	return r.IsUnseen() && w.repository.Applies(r.Place)
 }
 
@@ -110,7 +117,7 @@ func (w *Workspace) newJob(e *engine.Engine, items []*resource.Resource, l *lock
 	return job
 }
 
-func (w *Workspace) jobFor(u *Unit, in *input) Job {
+func (w *Workspace) jobFor(ctx context.Context, u *Unit, in *input) Job {
 	job := w.newJob(u.engine, in.items, nil)
 	if store := u.policy.lock; store != nil && !u.hasOnlyLayers() {
 		job.Sources.Lock = store.Lock()
@@ -127,6 +134,15 @@ func (w *Workspace) jobFor(u *Unit, in *input) Job {
 	job.Input.CRDs = w.crdsFor(u)
 	deployments := w.deployments(u, in)
 	job.Input.Releases = w.charts.releases(u.engine, deployments)
+	if in.isRelease {
+		kind := w.releaseKind(ctx, u.policy, u.found.Release)
+		kind.Followed = u.found.Followed
+		job.Input.Releases = []engine.ReleaseKind{kind}
+	}
+	for _, build := range in.builds {
+		job.Input.Charts = append(job.Input.Charts, build.Archives()...)
+	}
+	job.Input.RepeatsHooks = w.repeatsHooks(u, in)
 	if deployments.Clusters != nil {
 		job.Input.Applied = func(item *resource.Resource) []*resource.Resource {
 			return gitops.AsApplied(item, deployments.Clusters)
@@ -168,6 +184,15 @@ func (in *input) storedVersions() func(*resource.Resource) *yamledit.Node {
 		}
 		return nil
 	}
+}
+
+// repeatsHooks reports whether every deployer of an input runs Helm's install hooks each time.
+func (w *Workspace) repeatsHooks(u *Unit, in *input) bool {
+	if !w.IsRepository() {
+		return false
+	}
+	deployed := slices.DeleteFunc(slices.Clone(u.found.Destinations(in.deployment)), func(to gitops.Destination) bool { return to.Deployer == nil })
+	return len(deployed) > 0 && !slices.ContainsFunc(deployed, func(to gitops.Destination) bool { return !to.RepeatsHooks })
 }
 
 // isForced reports whether every deployer of a unit recreates what it cannot change.

@@ -20,24 +20,10 @@ func (w *Workspace) FindPolicies() {
 	// The searches go one by one. So the files that they need are first read side by side, into the cache.
 	w.forEachActive("Reading units", runtime.GOMAXPROCS(0), func(u *Unit) { w.finder.Cache.Listed(w.searchFor(u).Path) })
 
-	type key struct {
-		doc  *resource.Resource
-		lock string
-	}
-	policies := map[key]*policy{}
 	for _, u := range w.units {
-		found := w.finder.Find(w.searchFor(u))
-		u.listsPolicy = found.IsListed
-		k := key{doc: found.Doc, lock: files.Resolve(found.LockPath)}
-		if found.Results != nil {
-			u.policy = &policy{lockPath: found.LockPath, results: found.Results}
-		} else if policies[k] != nil {
-			u.policy = policies[k]
-		} else {
-			u.policy = &policy{doc: found.Doc, lockPath: found.LockPath}
-			policies[k] = u.policy
-		}
-
+		var found locate.Found
+		u.policy, found = w.findPolicy(w.searchFor(u))
+		u.listsPolicy = found.IsListed && !u.found.IsApart
 		w.block(u, found.Results)
 		w.refuseOtherSettings(u)
 		if u.role != bystander && found.Doc == nil && found.Results == nil {
@@ -47,6 +33,24 @@ func (w *Workspace) FindPolicies() {
 	if w.options.Policy == "" && !w.IsRepository() {
 		w.refuseSecondPolicy()
 	}
+}
+
+// policyKey is the same for the units that share a policy.
+type policyKey struct {
+	doc  *resource.Resource
+	lock string
+}
+
+func (w *Workspace) findPolicy(search locate.Search) (*policy, locate.Found) {
+	found := w.finder.Find(search)
+	if found.Results != nil {
+		return &policy{lockPath: found.LockPath, results: found.Results}, found
+	}
+	key := policyKey{doc: found.Doc, lock: files.Resolve(found.LockPath)}
+	if w.policies[key] == nil {
+		w.policies[key] = &policy{doc: found.Doc, lockPath: found.LockPath}
+	}
+	return w.policies[key], found
 }
 
 // block stops a unit if there are errors in something that it shares with others.

@@ -212,6 +212,8 @@ type input struct {
 	// repeats says that another input has these resources too, in the form in which they are
 	// deployed. They are listed and counted only there.
 	repeats bool
+	// isRelease says that the only item is the object of the unit's release, which another unit has or makes.
+	isRelease bool
 	// takesTheirs has the items whose stored edits are those on their side of a merge conflict, and not on ours.
 	takesTheirs map[*resource.Resource]bool
 

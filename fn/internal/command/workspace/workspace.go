@@ -73,6 +73,9 @@ type Workspace struct {
 
 	settings settings
 	finder   locate.Finder
+	// policiesMu guards finder and policies while the search for units runs.
+	policies   map[policyKey]*policy
+	policiesMu sync.Mutex
 	// locks are in the order in which they were opened. locksMu guards them while units are read.
 	locks   []*lockfile.Store
 	locksMu sync.Mutex
@@ -92,17 +95,19 @@ type Workspace struct {
 func New(options Options) *Workspace {
 	options.Kustomize.Cache = kustomize.NewCache()
 	w := &Workspace{
-		options: options,
-		finder:  locate.Finder{Policy: options.Policy, Lock: options.Lock, Cache: options.Kustomize.Cache},
-		pool:    &oci.Pool{Remember: true},
+		options:  options,
+		policies: map[policyKey]*policy{},
+		finder:   locate.Finder{Policy: options.Policy, Lock: options.Lock, Cache: options.Kustomize.Cache},
+		pool:     &oci.Pool{Remember: true},
 	}
 	w.charts = w.newCharts()
 	return w
 }
 
-// Close drops the connections to registries, and sets the garbage collector back.
+// Close drops the connections to registries and the temporary folders, and sets the garbage collector back.
 func (w *Workspace) Close() {
 	w.pool.Close()
+	w.options.Kustomize.Cache.Close()
 	if w.restoreCollector != nil {
 		w.restoreCollector()
 	}

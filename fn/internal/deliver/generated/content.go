@@ -1,11 +1,15 @@
 package generated
 
-import "berth.fn/berth/fn/internal/yaml/yamledit"
+import (
+	"berth.fn/berth/fn/internal/render/files"
+	"berth.fn/berth/fn/internal/yaml/yamledit"
+)
 
 const (
 	signature = "# Written by `berth compile`."
 	header    = signature + " Do not edit it: change the policy, and compile again.\n" +
-		"# Each edit is made only where the manifests still fit it, so a new tag cannot fail the build.\n"
+		"# Each edit is made only where the manifests still fit it, so a new tag cannot fail the build.\n" +
+		"# " + files.SkipRendering + "\n"
 )
 
 // content returns the generated file for the text of some transformers, or nil if there are none.

@@ -41,6 +41,9 @@ type stored struct {
 	kustomization *files.File
 	// generated is nil if there is no such file.
 	generated []byte
+	// isShown says that a deployer would apply that file as a manifest, since it lacks a comment of the header.
+	isShown bool
+
 	// withEntry and withoutEntry are the kustomization with and without berth's entry. If either
 	// needs no change, it is the same pointer as current returns, so == tells which the disk has.
 	withEntry, withoutEntry *yamledit.Node
@@ -159,7 +162,7 @@ func (s *stored) hasFile(content []byte) bool {
 	if bytes.Equal(s.generated, content) {
 		return true
 	}
-	return s.generated != nil && slices.EqualFunc(transformersOf(s.generated), transformersOf(content), yamledit.Equal)
+	return s.generated != nil && !s.isShown && slices.EqualFunc(transformersOf(s.generated), transformersOf(content), yamledit.Equal)
 }
 
 // loses reports whether the generated file on disk has a transformer that a new one lacks.

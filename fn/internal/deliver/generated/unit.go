@@ -106,6 +106,9 @@ func (u *unit) read() error {
 	if files.IsKustomization(u.Dir) {
 		var err error
 		u.onDisk, err = readStored(u.Dir)
+		if err == nil {
+			u.onDisk.isShown = u.ShowsGenerated
+		}
 		return err
 	}
 	if u.Keep {

@@ -18,9 +18,9 @@ type Deployments struct {
 	// Clusters has an entry for each cluster and Flux Kustomization that deploys the items. They have
 	// the sources and values that are not among those.
 	Clusters []gitops.Destination
-	// OtherBuilds are those of the same folder, such as with other patches. One generated file serves
+	// OtherBuilds, if not nil, returns those of the same folder, such as with other patches. One generated file serves
 	// them all, so each has to arrive at the same post-renderers.
-	OtherBuilds []Build
+	OtherBuilds func() []Build
 }
 
 // Build is the resources of a folder, as some Flux Kustomizations build it.
@@ -32,7 +32,10 @@ type Build struct {
 // instances returns the release of a request as each cluster has it.
 func (h HelmReleases) instances(request engine.RenderRequest) []instance {
 	instances := h.inClusters(instance{release: request.Authored, items: request.Items}, request.Named, h.Clusters)
-	for _, build := range h.OtherBuilds {
+	if h.OtherBuilds == nil {
+		return instances
+	}
+	for _, build := range h.OtherBuilds() {
 		if release := build.versionOf(request.Current); release != nil {
 			instances = append(instances, h.inClusters(instance{release: release, items: build.Items, isOfOtherBuild: true}, build.Items.Named, build.Clusters)...)
 		}

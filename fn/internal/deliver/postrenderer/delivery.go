@@ -106,22 +106,14 @@ func (d *delivery) Warnings() report.Results {
 	}
 	for _, p := range d.parts {
 		if deploysMore(p.Resource) && !p.isOfOtherBuild {
-			results.Warnf(report.NestedDeployer, d.place, "%v", notFollowed(p.Resource))
+			results.Warnf(report.NestedDeployer, d.place, "%v", chart.NotFollowed(p.Resource).Problem)
 		}
 	}
 	var floats []*problem.Error
 	for _, release := range d.releases {
-		for _, why := range release.Floats {
-			if !slices.ContainsFunc(floats, func(known *problem.Error) bool { return known.Cause == why.Cause }) {
-				floats = append(floats, why)
-			}
-		}
+		floats = append(floats, release.Floats...)
 	}
-	if floats != nil {
-		results.Warnf(report.ChartMayDiffer, d.place,
-			"the cluster may render something else, since %v. An image that berth has not seen then runs unpinned", problem.Join(", and ", floats))
-	}
-	return results
+	return append(results, chart.WarnOfFloats(d.place, floats)...)
 }
 
 // Replay implements engine.Delivery.

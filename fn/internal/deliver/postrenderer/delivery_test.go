@@ -16,8 +16,8 @@ import (
 
 const digest = "@sha256:1111111111111111111111111111111111111111111111111111111111111111"
 
-// deliver takes resources in which "+text+" stands for what the policy adds.
-func deliver(t *testing.T, release *chart.Release, resources string) engine.Delivered {
+// deliverEdits takes resources in which "+text+" stands for what the policy adds.
+func deliverEdits(t *testing.T, release *chart.Release, resources string) engine.Delivered {
 	t.Helper()
 	var before, after string
 	for i, part := range strings.Split(resources, "+") {
@@ -75,7 +75,7 @@ func TestWhatIsWithheld(t *testing.T) {
 		"a floating pull policy":          {release: floating, resources: job("a", pullPolicy)},
 		"a floating image with two rules": {release: floating, resources: job("a", "image: 'app:1+"+digest+"+'") + job("b", "image: 'app:1'")},
 	} {
-		d := deliver(t, &c.release, c.resources)
+		d := deliverEdits(t, &c.release, c.resources)
 		isWithheld := c.cause != ""
 		if (d.Withheld != nil) != isWithheld || (d.Edits == nil) != isWithheld {
 			t.Errorf("%s: %d edits are withheld, and there are %d post-renderers", name, len(d.Withheld), len(d.Edits))
@@ -86,7 +86,7 @@ func TestWhatIsWithheld(t *testing.T) {
 }
 
 func TestAValueThatTellsElementsApartIsNotRepeated(t *testing.T) {
-	d := deliver(t, &chart.Release{}, job("a", "name: c}, {token: hunter2+, imagePullPolicy: Never+"))
+	d := deliverEdits(t, &chart.Release{}, job("a", "name: c}, {token: hunter2+, imagePullPolicy: Never+"))
 	if len(d.Edits) != 1 || strings.Contains(d.Edits[0].Value.JSON(), "hunter2") {
 		t.Errorf("got %v", d.Edits)
 	}

@@ -141,7 +141,7 @@ func (e *expanded) addObject(made fluxoperator.Made, in instance) {
 		in.release = made.Resource
 		e.releases[made.Template] = append(e.releases[made.Template], in)
 	case fluxoperator.Is(made.Resource):
-		e.report(fluxoperator.Gap{Cause: report.NestedDeployer, Field: field, Problem: notFollowed(made.Resource)}, in)
+		e.report(fluxoperator.Gap{Cause: report.NestedDeployer, Field: field, Problem: chart.NotFollowed(made.Resource).Problem}, in)
 	case flux.IsKustomization(made.Resource) && in.around.Destination != nil:
 		e.replace(made.Template) // The search for units follows it, or reports it.
 	case !in.isOfOtherBuild && !e.isListed[made.Node.JSON()]:

@@ -13,6 +13,7 @@ import (
 	"berth.fn/berth/fn/internal/api/config"
 	"berth.fn/berth/fn/internal/api/lock"
 	"berth.fn/berth/fn/internal/api/report"
+	"berth.fn/berth/fn/internal/deliver"
 	"berth.fn/berth/fn/internal/engine"
 	"berth.fn/berth/fn/internal/gitops/flux/helmrelease"
 	"berth.fn/berth/fn/internal/gitops/fluxoperator"
@@ -61,11 +62,7 @@ type part struct {
 // render renders each instance. layers are the post-renderers of other policies, and stored those of
 // this one. An instance that berth cannot see keeps no other from its edits.
 func render(ctx context.Context, renderer chart.Renderer, request engine.RenderRequest, instances []instance, layers, stored []*yamledit.Node) (*renders, *chart.Error) {
-	locked := func(key lock.ChartKey) (*lock.Chart, *chart.Error) {
-		archive, failure := request.Locked(key)
-		return archive, asError(failure)
-	}
-	template := chart.Request{Locked: locked, Lock: request.Lock, LockBinds: request.LockBinds, Offline: request.Offline, CRDs: request.CRDs, Sites: request.Sites}
+	template := deliver.ChartRequest(request)
 	attempts := make([]attempt, len(instances))
 	parallel.Times(len(instances), func(i int) { attempts[i] = instances[i].render(ctx, renderer, template, layers) })
 
@@ -207,8 +204,5 @@ func (r *renders) addTo(rendering *engine.Rendering) {
 	rendering.Archives = append(rendering.Archives, r.archives...)
 }
 
-// The two types have the same fields, so each converts to the other. nil stays nil.
-
+// asFailure converts between two types that have the same fields. nil stays nil.
 func asFailure(err *chart.Error) *engine.Failure { return (*engine.Failure)(err) }
-
-func asError(failure *engine.Failure) *chart.Error { return (*chart.Error)(failure) }

@@ -66,12 +66,7 @@ func (d *delivery) partlySeen() report.Results {
 }
 
 // deploysMore reports whether a resource of a chart is a deployer's object. The search for units
-// renders no charts, so it has not followed that object.
+// renders no HelmRelease, so it has not followed that object.
 func deploysMore(r *resource.Resource) bool {
 	return flux.IsKustomization(r) || fluxoperator.Is(r) || argocd.Is(r)
-}
-
-func notFollowed(object *resource.Resource) *problem.Error {
-	return problem.Errorf("berth does not look for the images of the %s/%s that it makes", object.Kind, object.Name).
-		Fix("move that to a file of its own")
 }

@@ -10,7 +10,7 @@ import (
 // helm upgrade does not run such a hook, so berth's changes never reach an installed release.
 func (p *Plan) warnOfInstallOnlyHook() {
 	events := p.resource.Annotations.Get("helm.sh/hook")
-	if events == "" {
+	if events == "" || p.pkg.RepeatsHooks {
 		return
 	}
 	for _, event := range splitList(events) {

@@ -27,6 +27,8 @@ type Package struct {
 	Stored func(item *resource.Resource) *yamledit.Node
 	// Forced says that the items' deployer recreates a resource whose change a cluster refuses.
 	Forced bool
+	// RepeatsHooks says that the deployer runs Helm's install hooks on every deployment.
+	RepeatsHooks bool
 	// Unsure has the resources of charts to which values that berth cannot read may give settings.
 	// It maps each to the resource with the edits that are deployed at present.
 	Unsure map[*resource.Resource]*yamledit.Node

@@ -22,12 +22,26 @@ type Release struct {
 // release is excluded, has not opted in, or is only a patch for another release.
 func (p *Package) PlanRelease(r *resource.Resource, recorded []record.Edit, setting config.Setting) *Release {
 	plan := &Plan{pkg: p, resource: r, recorded: record.Set{Edits: recorded}}
-	enabled, excluded := plan.checkEnabledMarker(r)
-	optedIn := enabled || !p.policy.Spec.OptIn
-	if excluded || !optedIn || p.isPatch(r) {
+	if plan.leftOutBy() != "" || p.isPatch(r) {
 		return nil
 	}
 	return &Release{Plan: plan, setting: setting}
+}
+
+// LeavesOut names the marker or the rule by which the policy does not work on a resource, or returns "".
+func (p *Package) LeavesOut(r *resource.Resource) string {
+	return (&Plan{pkg: p, resource: r}).leftOutBy()
+}
+
+func (p *Plan) leftOutBy() string {
+	enabled, excluded := p.checkEnabledMarker(p.resource)
+	switch {
+	case excluded:
+		return disablingMarker
+	case !enabled && p.pkg.policy.Spec.OptIn:
+		return notOptedIn
+	}
+	return ""
 }
 
 // CustomKinds returns the kinds that the CRDs of the run define, such as example.com/v1/Widget.

@@ -1,12 +1,14 @@
-// Package argocd tells which folders an Argo CD Application deploys, and how Argo CD builds them.
+// Package argocd tells what an Argo CD Application deploys, and builds each of its sources as the
+// repo-server would. Package appset makes the Applications of an ApplicationSet.
 package argocd
 
 import (
-	"strings"
+	"slices"
 
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/gitops"
-	"berth.fn/berth/fn/internal/problem"
+	"berth.fn/berth/fn/internal/gitops/argocd/appset"
+	"berth.fn/berth/fn/internal/gitops/fields"
 	"berth.fn/berth/fn/internal/yaml/fieldpath"
 	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
@@ -23,6 +25,9 @@ func Is(r *resource.Resource) bool {
 	return r.Group == group && (r.Kind == application || r.Kind == applicationSet)
 }
 
+// IsApplication reports whether a resource is an Application.
+func IsApplication(r *resource.Resource) bool { return r.Group == group && r.Kind == application }
+
 // Deployer is Argo CD.
 type Deployer struct{}
 
@@ -31,96 +36,77 @@ func (Deployer) Kinds() []gitops.Kind {
 	return []gitops.Kind{{Group: group, Name: application}, {Group: group, Name: applicationSet}}
 }
 
-// Expand returns nothing.
-func (Deployer) Expand(*resource.Resource, gitops.Cluster) ([]*resource.Resource, report.Results) {
-	return nil, nil
+// ImagesField returns the whole spec. All that it says of images is in the targets, or in their warnings.
+func (Deployer) ImagesField() string { return "spec" }
+
+// Expand returns the Applications of an ApplicationSet.
+func (Deployer) Expand(object *resource.Resource, cluster gitops.Cluster) ([]*resource.Resource, report.Results) {
+	if object.Kind != applicationSet {
+		return nil, nil
+	}
+	applications, warnings := appset.Expand(object, cluster)
+	return applications, slices.Concat(warnings, fields.Warnings(object), unsyncedApplications(object))
 }
 
-// Targets returns a target for each source of an Application, or of an ApplicationSet's template.
+// Targets returns a target for each source of an Application.
 func (Deployer) Targets(object *resource.Resource, cluster gitops.Cluster) ([]gitops.Target, report.Results) {
+	if object.Kind != application {
+		return nil, nil
+	}
 	var targets []gitops.Target
-	var findings report.Results
-	for _, source := range sourcesOf(object) {
-		target := targetOf(object, source)
-		if isFolder(source.Node) {
-			cause, obstacle := obstacleIn(object, source.Node, cluster)
-			target.Follow = obstacle == nil
-			if obstacle != nil {
-				findings.Warnf(cause, target.Origin, "%v", obstacle)
-			}
+	findings := slices.Concat(fields.Warnings(object), unsyncedFields(object))
+	for _, at := range sourcesOf(object) {
+		s := source{application: object, at: at, cluster: cluster}
+		if !s.onlyLendsFiles() {
+			target, more := s.target()
+			targets = append(targets, target)
+			findings = append(findings, more...)
 		}
-		targets = append(targets, target)
+	}
+	if appset.IsUnfilled(object) {
+		return withoutGuesses(targets), nil // The warning about its generator says it all.
 	}
 	return targets, findings
 }
 
-// sourcesOf returns the entries of sources or, if there are none, the single source.
+// withoutGuesses is for the template of a generator that berth cannot run. It leaves only those of its
+// folders to be followed that are the same for all parameters.
+func withoutGuesses(targets []gitops.Target) []gitops.Target {
+	for i, t := range targets {
+		if t.Release != nil || t.PathVaries || hasParameter(t.Variant) {
+			targets[i].Follow = false
+			targets[i].Release = nil
+		}
+	}
+	return targets
+}
+
+// sourcesOf returns the dry source of an Application that is hydrated, or else the entries of sources,
+// or else the single source.
 func sourcesOf(object *resource.Resource) []*fieldpath.Path {
 	spec := fieldpath.Root(object.Node).Key("spec")
-	if object.Kind == applicationSet {
-		spec = spec.Key("template").Key("spec")
-	}
-	sources := spec.Key("sources").Items()
-	if len(sources) == 0 {
+	dry := spec.Key("sourceHydrator").Key("drySource")
+	switch {
+	case dry.IsSet():
+		return []*fieldpath.Path{dry}
+	case spec.Node.Get("sources").Len() > 0:
+		return spec.Key("sources").Items()
+	default:
 		return []*fieldpath.Path{spec.Key("source")}
 	}
-	return sources
-}
-
-// targetOf returns the target for one source of an object. It leaves Follow to the caller.
-func targetOf(object *resource.Resource, source *fieldpath.Path) gitops.Target {
-	path := text(source.Node, "path")
-	settings := source.Node.Get("kustomize")
-	return gitops.Target{
-		Origin:        report.Place{Resource: object, Field: source.String()},
-		Path:          path,
-		URL:           text(source.Node, "repoURL"),
-		PathVaries:    strings.Contains(path, "{{") || strings.Contains(path, "${"),
-		Deployment:    deployment(object, settings),
-		Variant:       variant(source.Node),
-		Recursive:     text(source.Node.Get("directory"), "recurse") == "true",
-		ChangesImages: changesImages(settings),
-		ImagesField:   source.String() + ".kustomize.images",
-	}
-}
-
-// variant returns the value for gitops.Target.Variant: the fields of a source that affect the
-// build, as JSON. The group keeps the value apart from those of other deployers.
-func variant(source *yamledit.Node) string {
-	for _, field := range []string{"path", "repoURL", "targetRevision"} {
-		source = source.With(field, nil)
-	}
-	return group + source.JSON()
-}
-
-// changesImages reports whether a source's kustomize field has a setting that can change an image.
-func changesImages(settings *yamledit.Node) bool {
-	return settings.Get("images").Len() > 0 || settings.Get("patches").Len() > 0 || settings.Get("components").Len() > 0
-}
-
-// isFolder reports whether a source deploys a folder of a git repository. The others need no
-// warning here. The engine reports a chart, and a source with a ref and no path only lends its
-// files to another source, as values for a chart.
-func isFolder(source *yamledit.Node) bool {
-	onlyLendsFiles := text(source, "path") == "" && source.Get("ref") != nil
-	return source.Get("chart") == nil && !onlyLendsFiles
-}
-
-// obstacleIn returns what keeps berth from following a source to its folder, or nil.
-func obstacleIn(object *resource.Resource, source *yamledit.Node, cluster gitops.Cluster) (report.Cause, *problem.Error) {
-	switch {
-	case object.Kind == applicationSet && strings.Contains(source.JSON(), "{{"):
-		return report.Generator, problem.Errorf("its generators decide what it deploys, and berth does not run them").
-			Fix("berth handles the folders of this repository by themselves, so ignore this if it deploys only those, unchanged")
-	case source.Get("plugin") != nil:
-		return report.Plugin, problem.Errorf("a plugin makes its manifests").
-			Fix("have the plugin pipe them through `berth render`, or use berth-controller, and then ignore this warning")
-	case len(cluster.Checkout().URLs) > 0 && !cluster.Checkout().HasURL(text(source, "repoURL")):
-		return report.OtherSource, problem.Errorf("its repoURL is not this repository").
-			Fix("run berth in that repository, and then ignore this warning; or if it is this one, add the URL to spec.repository.urls")
-	}
-	return report.Cause{}, nil
 }
 
 // text returns the scalar in a field of a map, or "".
 func text(n *yamledit.Node, key string) string { return fieldpath.Text(n.Get(key)) }
+
+// texts returns the scalars in a list of a map.
+func texts(n *yamledit.Node, key string) []string {
+	var all []string
+	for _, item := range n.Get(key).Items() {
+		all = append(all, fieldpath.Text(item))
+	}
+	return all
+}
+
+// isOn reports whether a field of a map is true.
+func isOn(n *yamledit.Node, key string) bool { return text(n, key) == "true" }

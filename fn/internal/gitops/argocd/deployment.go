@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"berth.fn/berth/fn/internal/gitops"
 	"berth.fn/berth/fn/internal/imageref"
 	"berth.fn/berth/fn/internal/render/kustomize"
 	"berth.fn/berth/fn/internal/yaml/fieldpath"
@@ -12,12 +13,42 @@ import (
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
+// setKustomize sets how a target is built, if its folder is a kustomization.
+func (f folder) setKustomize(t *gitops.Target) {
+	settings := f.kustomizeSettings()
+	t.Deployment = deployment(f.application, settings)
+	t.Variant = group + settings.JSON()
+	t.ChangesImages = settings.Get("images").Len()+settings.Get("patches").Len()+settings.Get("components").Len() > 0
+}
+
+// kustomizeSettings returns the source's kustomize field with its variables filled in.
+func (f folder) kustomizeSettings() *yamledit.Node {
+	settings := f.settings.Get(kustomizeTool)
+	for i, image := range texts(settings, "images") {
+		images := slices.Clone(settings.Get("images").Items())
+		images[i] = yamledit.String(f.substitute(image))
+		settings = settings.With("images", yamledit.List(images...))
+	}
+	withVariables := []string{"commonLabels"}
+	if isOn(settings, "commonAnnotationsEnvsubst") {
+		withVariables = append(withVariables, "commonAnnotations")
+	}
+	for _, field := range withVariables {
+		for key, value := range settings.Get(field).Fields() {
+			settings = settings.With(field, settings.Get(field).With(key, yamledit.String(f.substitute(fieldpath.Text(value)))))
+		}
+	}
+	return settings
+}
+
 // deployment returns how Argo CD builds a source. settings is the source's kustomize field.
 func deployment(object *resource.Resource, settings *yamledit.Node) *kustomize.Deployment {
+	capabilities := capabilitiesIn(settings)
 	return &kustomize.Deployment{
-		Object: object,
-		Tool:   "Argo CD",
-		Edit:   func(k *kustomize.Kustomization) { edit(k, settings) },
+		Capabilities: &capabilities,
+		Object:       object,
+		Tool:         "Argo CD",
+		Edit:         func(k *kustomize.Kustomization) { edit(k, settings) },
 	}
 }
 
@@ -28,7 +59,7 @@ func edit(k *kustomize.Kustomization, settings *yamledit.Node) {
 	k.Add("patches", settings.Get("patches").Items()...)
 
 	components := settings.Get("components").Items()
-	if settings.Get("ignoreMissingComponents").Text() == "true" {
+	if isOn(settings, "ignoreMissingComponents") {
 		components = k.Existing(components)
 	}
 	k.Add("components", components...)
@@ -75,7 +106,7 @@ func addLabels(k *kustomize.Kustomization, settings *yamledit.Node) {
 		return
 	}
 	entry := yamledit.Map().With("pairs", labels).With("includeTemplates", settings.Get("labelIncludeTemplates"))
-	if settings.Get("labelWithoutSelector").Text() != "true" {
+	if !isOn(settings, "labelWithoutSelector") {
 		entry = entry.With("includeSelectors", yamledit.Bool(true))
 	}
 	k.Add("labels", entry)

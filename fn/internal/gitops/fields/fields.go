@@ -1,13 +1,14 @@
 // Package fields accounts for every field of the objects that say what is deployed.
 //
-// The files in tables have the spec of each kind, with one of three things for each field:
+// The files in tables have the spec of each kind, with one of four things for each field:
 //
 //   - "followed": berth does what the tool does with it.
 //   - "harmless": it makes no difference to images and pods.
+//   - "elsewhere": other code judges all that is in it, as that for Applications does a template.
 //   - Any other text: berth does not follow the field, and the text says what it does. A remedy may
 //     follow after a colon.
 //
-// What an object deploys is not seen if it uses a field of the third sort, or one that its table lacks.
+// What an object deploys is not seen if it uses a field of the last sort, or one that its table lacks.
 // So a field that a tool adds cannot pass unnoticed.
 package fields
 
@@ -18,6 +19,7 @@ import (
 	"strings"
 	"sync"
 
+	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/gitops"
 	"berth.fn/berth/fn/internal/problem"
 	"berth.fn/berth/fn/internal/yaml/fieldpath"
@@ -26,8 +28,9 @@ import (
 )
 
 const (
-	followed = "followed"
-	harmless = "harmless"
+	followed  = "followed"
+	harmless  = "harmless"
+	elsewhere = "elsewhere"
 )
 
 //go:embed tables/*.yaml
@@ -56,11 +59,20 @@ type Use struct {
 
 // Unfollowed returns the fields of an object's spec that are neither followed nor harmless.
 func Unfollowed(object *resource.Resource) []Use {
-	table := tables()[gitops.Kind{Group: object.Group, Name: object.Kind}]
+	table := tables()[gitops.KindOf(object)]
 	if table == nil {
 		return nil
 	}
 	return unfollowedAt(fieldpath.Root(object.Node).Key("spec"), table)
+}
+
+// Warnings returns one for each field that Unfollowed does.
+func Warnings(object *resource.Resource) report.Results {
+	var warnings report.Results
+	for _, use := range Unfollowed(object) {
+		warnings.Warnf(report.UnfollowedField, report.Place{Resource: object, Field: use.Field}, "%v", use.Problem)
+	}
+	return warnings
 }
 
 // unfollowedAt returns the uses at and below a place, given its entry in the table. The entry of a
@@ -72,9 +84,9 @@ func unfollowedAt(at *fieldpath.Path, entry *yamledit.Node) []Use {
 	case entry == nil:
 		why := problem.Errorf("berth does not know the field %s, and so cannot tell what it changes", at).Fix("correct its name, or remove it")
 		return []Use{{Field: at.String(), Problem: why}}
-	case entry.Text() == followed || entry.Text() == harmless:
+	case entry.Text() == followed || entry.Text() == harmless || entry.Text() == elsewhere:
 		return nil
-	case entry.IsString() && isOff(at.Node):
+	case entry.IsString() && gitops.IsZero(at.Node):
 		return nil
 	case entry.IsString():
 		does, remedy, _ := strings.Cut(entry.Text(), ": ")
@@ -91,12 +103,4 @@ func unfollowedAt(at *fieldpath.Path, entry *yamledit.Node) []Use {
 		uses = append(uses, unfollowedAt(at.Key(key), entry.Get(key))...)
 	}
 	return uses
-}
-
-// isOff reports whether a value is the same as leaving its field out.
-func isOff(value *yamledit.Node) bool {
-	if value.IsCollection() {
-		return value.Len() == 0
-	}
-	return value.Text() == "" || value.Text() == "false"
 }

@@ -31,7 +31,7 @@ type generated struct {
 
 // generatedAt returns where a folder of an ExternalArtifact comes from, or nil if no generator copies it.
 func generatedAt(folder location, cluster gitops.Cluster) *generated {
-	for _, generator := range cluster.Objects(generatorGroup) {
+	for _, generator := range cluster.Objects(gitops.Kind{Group: generatorGroup, Name: "ArtifactGenerator"}) {
 		if !generator.MayBeIn(folder.source.Namespace) {
 			continue
 		}

@@ -28,6 +28,9 @@ func (Deployer) Kinds() []gitops.Kind {
 	return []gitops.Kind{{Group: kustomizationGroup, Name: "Kustomization"}}
 }
 
+// ImagesField returns spec.images.
+func (Deployer) ImagesField() string { return "spec.images" }
+
 // Expand returns nothing.
 func (Deployer) Expand(*resource.Resource, gitops.Cluster) ([]*resource.Resource, report.Results) {
 	return nil, nil
@@ -46,7 +49,6 @@ func (Deployer) Targets(kustomization *resource.Resource, cluster gitops.Cluster
 		Apply:          applier(kustomization, cluster),
 		Recursive:      true,
 		ChangesImages:  changesImages(spec),
-		ImagesField:    "spec.images",
 	}
 	if from.object != nil {
 		target.URL = text(from.object.Node.Get("spec"), "url")
@@ -57,7 +59,7 @@ func (Deployer) Targets(kustomization *resource.Resource, cluster gitops.Cluster
 		return []gitops.Target{target}, from.findings
 	}
 
-	findings := append(from.findings, unfollowedFields(kustomization)...)
+	findings := append(from.findings, fields.Warnings(kustomization)...)
 	return []gitops.Target{target}, append(findings, unknownVariables(kustomization, from.path)...)
 }
 
@@ -67,15 +69,6 @@ func applier(kustomization *resource.Resource, cluster gitops.Cluster) func(*res
 	return func(built *resource.Resource) *resource.Resource {
 		return gitops.WithCommonMetadata(variables.Apply(built), kustomization)
 	}
-}
-
-// unfollowedFields warns of each field of an object that berth does not follow.
-func unfollowedFields(object *resource.Resource) report.Results {
-	var findings report.Results
-	for _, use := range fields.Unfollowed(object) {
-		findings.Warnf(report.UnfollowedField, report.Place{Resource: object, Field: use.Field}, "%v", use.Problem)
-	}
-	return findings
 }
 
 // changesImages reports whether a Kustomization's spec has a setting that can change an image.

@@ -5,6 +5,7 @@ import (
 
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/gitops"
+	"berth.fn/berth/fn/internal/gitops/fields"
 	"berth.fn/berth/fn/internal/gitops/flux/gitsource"
 	"berth.fn/berth/fn/internal/problem"
 	"berth.fn/berth/fn/internal/yaml/resource"
@@ -77,7 +78,7 @@ func (o *origin) followArtifact(at report.Place, cluster gitops.Cluster) {
 		return
 	}
 	o.location = made.original
-	o.findings = append(o.findings, unfollowedFields(made.generator)...)
+	o.findings = append(o.findings, fields.Warnings(made.generator)...)
 	if made.isMixed {
 		o.findings.Warnf(report.MixedArtifact, at, "%s arranges the files of its artifact otherwise than one source has them", made.generator).
 			Fix("copy all of them from one source, and keep their places relative to each other")
@@ -110,5 +111,5 @@ func (o *origin) report(at report.Place, relation gitsource.Relation) {
 			Fix("have the source follow the checkout's branch, which spec.repository.branch names, or run berth on that revision and ignore this warning")
 	case gitsource.Here:
 	}
-	o.findings = append(o.findings, unfollowedFields(o.object)...)
+	o.findings = append(o.findings, fields.Warnings(o.object)...)
 }

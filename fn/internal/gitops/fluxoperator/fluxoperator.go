@@ -29,7 +29,7 @@ func Is(r *resource.Resource) bool {
 
 // Finder looks up the objects that a ResourceSet refers to. A gitops.Cluster is one.
 type Finder interface {
-	Objects(group string) []*resource.Resource
+	Objects(kind gitops.Kind) []*resource.Resource
 	Find(ref gitops.Reference) []*resource.Resource
 }
 
@@ -99,6 +99,9 @@ func (Deployer) Kinds() []gitops.Kind {
 	return []gitops.Kind{{Group: group, Name: instanceKind}, {Group: group, Name: setKind}}
 }
 
+// ImagesField returns "". The run on the unit that has the object accounts for its images.
+func (Deployer) ImagesField() string { return "" }
+
 // Expand returns the objects that the operator makes. It leaves the gaps to the run on the unit that has
 // the object, which reports them also where no repository is searched.
 func (Deployer) Expand(object *resource.Resource, cluster gitops.Cluster) ([]*resource.Resource, report.Results) {
@@ -136,8 +139,8 @@ func (e Expansion) Resources() Items {
 type Items []*resource.Resource
 
 // Objects implements Finder.
-func (items Items) Objects(group string) []*resource.Resource {
-	return slices.DeleteFunc(slices.Clone(items), func(r *resource.Resource) bool { return r.Group != group })
+func (items Items) Objects(kind gitops.Kind) []*resource.Resource {
+	return slices.DeleteFunc(slices.Clone(items), func(r *resource.Resource) bool { return gitops.KindOf(r) != kind })
 }
 
 // Find implements Finder.

@@ -103,12 +103,12 @@ func findProviders(entry *yamledit.Node, namespace string, finder Finder) ([]*re
 		return nil, problem.Errorf("it has neither a name nor a valid selector").Fix("correct it")
 	}
 	var found []*resource.Resource
-	for _, r := range finder.Objects(group) {
+	for _, r := range finder.Objects(gitops.Kind{Group: group, Name: providerKind}) {
 		own := labels.Set{}
 		for key, value := range r.Node.Get("metadata").Get("labels").Fields() {
 			own[key] = value.Text()
 		}
-		if r.Kind == providerKind && r.MayBeIn(namespace) && selector.Matches(own) {
+		if r.MayBeIn(namespace) && selector.Matches(own) {
 			found = append(found, r)
 		}
 	}

@@ -1,6 +1,7 @@
 package repository
 
 import (
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -21,7 +22,7 @@ type cluster struct {
 	lender func(gitops.Reference) []*resource.Resource
 
 	byKind  memo.Map[gitops.Kind, map[string][]held]
-	byGroup memo.Map[string, []*resource.Resource]
+	objects memo.Map[gitops.Kind, []*resource.Resource]
 }
 
 // held is an object as it is built, with the visit that has it.
@@ -39,11 +40,24 @@ func (c *cluster) HasFolder(path string) bool {
 	return c.search.byPath[filepath.Join(c.Root(), path)] != nil
 }
 
-func (c *cluster) Objects(group string) []*resource.Resource {
-	return c.byGroup.Get(group, func() []*resource.Resource {
+func (c *cluster) FS() fs.FS       { return c.search.tree.fs() }
+func (c *cluster) Paths() []string { return c.search.tree.paths() }
+
+func (c *cluster) Unlisted(kind gitops.Kind) []*resource.Resource {
+	var objects []*resource.Resource
+	for _, object := range resource.WithoutLists(c.search.Resources()) {
+		if gitops.KindOf(object) == kind && c.search.ListedBy(object.File) == "" {
+			objects = append(objects, object)
+		}
+	}
+	return objects
+}
+
+func (c *cluster) Objects(kind gitops.Kind) []*resource.Resource {
+	return c.objects.Get(kind, func() []*resource.Resource {
 		var objects []*resource.Resource
 		for h := range c.all {
-			if h.object.Group == group {
+			if gitops.KindOf(h.object) == kind {
 				objects = append(objects, h.applied())
 			}
 		}
@@ -80,7 +94,7 @@ func (c *cluster) named(ref gitops.Reference) []*resource.Resource {
 func (c *cluster) index(kind gitops.Kind) map[string][]held {
 	byName := map[string][]held{}
 	for h := range c.all {
-		if h.object.Kind != kind.Name || h.object.Group != kind.Group {
+		if gitops.KindOf(h.object) != kind {
 			continue
 		}
 		// Applying takes time, and most objects are never asked for.

@@ -16,7 +16,7 @@ import (
 func (r *Repository) Configure(settings config.Repository, standIns []*files.File) {
 	r.Checkout = CheckoutOf(r.Root, &settings)
 	for _, f := range standIns {
-		for _, object := range withoutLists(f.Resources) {
+		for _, object := range resource.WithoutLists(f.Resources) {
 			object.Assumed = true
 			r.Assumed = append(r.Assumed, object)
 		}

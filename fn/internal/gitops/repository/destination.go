@@ -18,23 +18,32 @@ type destination struct {
 }
 
 // Destinations returns the clusters that get one of the unit's Builds. For nil it returns all that get
-// the unit. There is at least one.
+// the unit. There is at least one. The caller must not change the list.
 func (u *Unit) Destinations(deployment *kustomize.Deployment) []gitops.Destination {
-	var found []gitops.Destination
-	for _, to := range cmp.Or(u.PartOf, u).destinations {
-		if deployment == nil || to.deployment == deployment {
-			found = append(found, to.Destination)
-		}
+	return cmp.Or(u.PartOf, u).byDeployment[deployment]
+}
+
+func (u *Unit) addDestination(to destination) {
+	if u.byDeployment == nil {
+		u.byDeployment = map[*kustomize.Deployment][]gitops.Destination{}
 	}
-	return found
+	u.destinations = append(u.destinations, to)
+	u.byDeployment[nil] = append(u.byDeployment[nil], to.Destination)
+	if to.deployment != nil {
+		u.byDeployment[to.deployment] = append(u.byDeployment[to.deployment], to.Destination)
+	}
 }
 
 // Find returns the objects that a reference means in the unit's clusters or, if those have none, in the
 // rest of the repository.
 func (u *Unit) Find(ref gitops.Reference) []*resource.Resource {
 	var found []*resource.Resource
+	isAsked := map[gitops.Cluster]bool{}
 	for _, to := range u.Destinations(nil) {
-		found = slices.Concat(found, to.Find(ref))
+		if !isAsked[to.Cluster] {
+			isAsked[to.Cluster] = true
+			found = slices.Concat(found, to.Find(ref))
+		}
 	}
 	if found == nil {
 		return u.findAnywhere(ref)

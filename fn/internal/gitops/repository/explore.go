@@ -1,6 +1,7 @@
 package repository
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"hash"
@@ -42,6 +43,8 @@ type round struct {
 	earlier *tracer
 	// isRead holds the objects so far, by their content.
 	isRead map[string]bool
+	// read are those objects.
+	read []*resource.Resource
 }
 
 // explore returns the last round for an entry point. It changes nothing, so several calls can run at once.
@@ -89,7 +92,8 @@ func (r *round) targetsIn(v visit) []target {
 	for _, object := range found.deployers {
 		targets = append(targets, r.targetsOf(v.apply(object), v, 0)...)
 	}
-	if found.isUnbuilt && found.deployers != nil {
+	// Nothing tells whether a release that fails has deployers' objects.
+	if found.isUnbuilt && (found.deployers != nil || v.target().Release != nil) {
 		r.unbuilt = v.folder.path
 		// The object of a base may get its path from an overlay, and would be taken to deploy everything.
 		targets = slices.DeleteFunc(targets, func(t target) bool { return t.Path == "" })
@@ -112,11 +116,12 @@ func (r *round) targetsOf(object *resource.Resource, v visit, depth int) []targe
 		return nil
 	}
 	r.isRead[content] = true
+	r.read = append(r.read, object)
 	fmt.Fprintln(r.earlier.hash, v.folder.path, content)
 
 	targets, findings := r.search.targetsOf(object, r.earlier)
 	made, more := r.search.deployers.of(object).Expand(object, r.earlier)
-	r.findings[v.folder] = slices.Concat(r.findings[v.folder], findings, more)
+	r.findings[v.folder] = append(r.findings[v.folder], slices.Concat(findings, more)...)
 	r.expanded = append(r.expanded, made...)
 	for _, deployer := range r.search.deployers.objectsIn(made) {
 		targets = append(targets, r.targetsOf(deployer, v, depth+1)...)
@@ -130,7 +135,7 @@ func (r *round) targetsOf(object *resource.Resource, v visit, depth int) []targe
 // round, so that the other targets are not yet as the cluster has them.
 func (r *round) takeBootstrap(targets []target, entry visit) (isNew bool) {
 	for _, t := range targets {
-		if t.isFollowed() && entry.standIn == nil && r.search.deploys(t, entry.folder) {
+		if t.isBuilt() && entry.standIn == nil && r.search.deploys(t, entry.folder) {
 			isNew = r.visits[0].way == nil
 			r.visits[0] = entry.next(t)
 			fmt.Fprintln(r.earlier.hash, isNew)
@@ -142,10 +147,19 @@ func (r *round) takeBootstrap(targets []target, entry visit) (isNew bool) {
 
 // add follows a target that was found in a visit.
 func (r *round) add(from visit, t target) {
-	switch {
-	case !t.isFollowed():
+	if !t.isFollowed() {
 		r.unfollowed = append(r.unfollowed, t)
-	case !t.leadsBackTo(from.way) && !t.leadsBackTo(r.visits[0].way):
+	}
+	if t.Release != nil {
+		t.folder = cmp.Or(t.folder, from.folder)
+	}
+	switch {
+	case !t.isFollowed() || t.leadsBackTo(from.way) || t.leadsBackTo(r.visits[0].way):
+	case t.repeatsTooOften(from.way):
+		findings := r.findings[from.folder]
+		findings.Warnf(report.EndlessCluster, t.Origin, "its chart leads to itself more than %d times", maxRepeats).Fix("have it render fewer levels of itself")
+		r.findings[from.folder] = findings
+	default:
 		r.visits = append(r.visits, from.next(t))
 	}
 }
@@ -164,7 +178,9 @@ type tracer struct {
 	hash hash.Hash
 }
 
-func (t *tracer) Objects(group string) []*resource.Resource { return t.note(t.Cluster.Objects(group)) }
+func (t *tracer) Objects(kind gitops.Kind) []*resource.Resource {
+	return t.note(t.Cluster.Objects(kind))
+}
 
 func (t *tracer) Find(ref gitops.Reference) []*resource.Resource { return t.note(t.Cluster.Find(ref)) }
 

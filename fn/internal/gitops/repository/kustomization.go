@@ -22,6 +22,10 @@ type kustomization struct {
 	isUnreadable bool
 	// isCompiled says that there is a generated file, or an entry for one.
 	isCompiled bool
+	// hasCharts says that it has helmCharts.
+	hasCharts bool
+	// isPassedOver says that a deployer applies the files that it lists, and nothing builds it.
+	isPassedOver bool
 	// lists holds the resolved paths of the files and folders that it refers to.
 	lists []string
 }
@@ -51,6 +55,10 @@ func (r *Repository) readKustomization(k *kustomization) {
 		k.isComponent = node.Get("kind").Text() == "Component"
 		for _, entry := range pathsIn(fieldpath.Root(node)) {
 			k.lists = append(k.lists, r.resolve(filepath.Join(dir, entry)))
+		}
+		for _, chart := range kustomize.ChartFolders(dir, node) {
+			k.hasCharts = true
+			k.lists = append(k.lists, r.resolve(chart))
 		}
 	}
 	generated := filepath.Join(dir, kustomize.GeneratedFile)
@@ -94,7 +102,7 @@ func (r *Repository) isListed(path string) bool { return r.listed[path] != "" }
 func (r *Repository) indexListed() {
 	r.listed = map[string]string{}
 	for _, f := range r.folders {
-		if f.kustomization != nil {
+		if f.kustomization != nil && !f.kustomization.isPassedOver {
 			r.addListed(f.path, f.kustomization)
 		}
 	}
@@ -128,6 +136,16 @@ func (r *Repository) addListed(dir string, k *kustomization) {
 
 // ListedBy returns the file of a kustomization that refers to a path, or "" if none does.
 func (r *Repository) ListedBy(path string) string { return r.listed[r.resolve(path)] }
+
+// RendersCharts reports whether a build of a folder has helmCharts.
+func (r *Repository) RendersCharts(dir string) bool {
+	for path := range r.sources(dir) {
+		if k := r.kustomizationAt(path); k != nil && k.hasCharts {
+			return true
+		}
+	}
+	return false
+}
 
 // Includes reports whether a build of a folder reads any of some others.
 func (r *Repository) Includes(dir string, others []string) bool {

@@ -35,17 +35,15 @@ func (s *search) owner(f *folder) *folder {
 	return f
 }
 
-// assign gives the manifests of a folder to their unit, and warns of what else is there.
-func (s *search) assign(f *folder) {
+// assign gives the manifests of a folder to their unit, and warns of what else is there. isRendered
+// holds the folders of the charts that something renders.
+func (s *search) assign(f *folder, isRendered map[string]bool) {
 	owner := s.owner(f)
 	isBareChart := f.isChart && f.kustomization == nil
-	switch {
-	case isBareChart && (owner != nil || s.deployedBy[f] != nil):
+	if isBareChart && !isRendered[f.path] && (owner != nil || s.deployedBy[f] != nil) {
 		s.warn(f, report.ChartFolder, f.path, "is a Helm chart, whose images berth does not see").
-			Fix("run berth as its post-renderer, and list the folder in %s", IgnoreFile)
-	case f.hasJsonnet && owner != nil:
-		s.warn(owner, report.Jsonnet, f.path, "holds jsonnet, whose images berth does not see").
-			Fix("commit what it generates to another folder, and list this one in %s", IgnoreFile)
+			Fix("if a HelmRelease or an Application deploys it, set charts.render: true and have that object in the repository or in a file that spec.repository.assume lists; "+
+				"if Helm itself installs it, run berth as its post-renderer, and list the folder in %s", IgnoreFile)
 	}
 	if owner == nil {
 		return
@@ -57,14 +55,29 @@ func (s *search) assign(f *folder) {
 			Err:  problem.Errorf("its kustomization is gone, so it would be deployed as a manifest").Fix("delete it"),
 		})
 	}
+	if s.namesItsFiles(owner, f) {
+		return
+	}
+	if f.hasJsonnet {
+		s.warnOfJsonnet(owner, f.path)
+	}
 	for _, link := range f.links {
-		if !s.isHandledAtItsTarget(link) {
-			s.warn(owner, report.SymbolicLink, link, "passed over, since berth does not write through a symbolic link").
-				Fix("replace it with a copy of the manifests, or list the link in %s", IgnoreFile)
-		}
+		s.warnOfLink(owner, link)
 	}
 	for _, m := range f.manifests {
 		s.assignManifest(m, owner)
+	}
+}
+
+func (s *search) warnOfJsonnet(owner *folder, dir string) {
+	s.warn(owner, report.Jsonnet, dir, "holds jsonnet, whose images berth does not see").
+		Fix("commit what it generates to another folder, and list this one in %s", IgnoreFile)
+}
+
+func (s *search) warnOfLink(owner *folder, link string) {
+	if !s.isHandledAtItsTarget(link) {
+		s.warn(owner, report.SymbolicLink, link, "passed over, since berth does not write through a symbolic link").
+			Fix("replace it with a copy of the manifests, or list the link in %s", IgnoreFile)
 	}
 }
 
@@ -77,33 +90,41 @@ func (s *search) isHandledAtItsTarget(link string) bool {
 	if files.IsDir(link) {
 		return true
 	}
-	f := s.byPath[filepath.Dir(files.Resolve(link))]
-	return f != nil && s.owner(f) != nil
+	path := files.Resolve(link)
+	f := s.byPath[filepath.Dir(path)]
+	return s.takenBy[path].isFollowed() || f != nil && s.owner(f) != nil && !s.namesItsFiles(s.owner(f), f)
 }
 
 // assignManifest adds a manifest, or the reason why it cannot be read, to the unit of owner. If no deployer
 // leads to owner, it leaves out a manifest that a kustomization elsewhere lists.
 func (s *search) assignManifest(m *manifest, owner *folder) {
-	isDeployable := slices.ContainsFunc(m.resources(), func(r *resource.Resource) bool { return !r.IsLocal() || r.Kind == "Kptfile" })
 	if s.deployedBy[owner] == nil {
 		if s.isListed(m.path) {
 			return // It reaches the cluster through a kustomization elsewhere.
 		}
 		lister, isListedByIgnored := s.listedByIgnored[m.path]
 		// A manifest that berth has edited before stays with its unit.
-		if isListedByIgnored && isDeployable && !slices.ContainsFunc(m.resources(), HasRecord) {
+		if isListedByIgnored && m.isDeployable() && !slices.ContainsFunc(m.resources(), HasRecord) {
 			s.passOver(owner, m.path, lister)
 			return
 		}
 	}
 
-	u := s.ensureUnit(owner)
+	s.addToUnit(m, s.ensureUnit(owner))
+}
+
+func (m *manifest) isDeployable() bool {
+	return slices.ContainsFunc(m.resources(), func(r *resource.Resource) bool { return !r.IsLocal() || r.Kind == "Kptfile" })
+}
+
+func (s *search) addToUnit(m *manifest, u *Unit) {
+	s.isAssigned[m.path] = true
 	u.Errors = append(u.Errors, m.read.Errors...)
 	if m.read.Templates != nil {
-		s.warn(owner, report.Template, m.path, "passed over, since it looks like a template").
+		u.Unseen.Warnf(report.Template, report.InFile(s.relative(m.path)), "passed over, since it looks like a template").
 			Fix("commit what it renders to in its place, or list it in %s", IgnoreFile)
 	}
-	if isDeployable {
+	if m.isDeployable() {
 		u.Files = append(u.Files, m.read.Files...)
 		u.paths = append(u.paths, s.resolve(m.path))
 	}

@@ -4,6 +4,7 @@
 // is a folder that gets deployed by itself. It is one of these:
 //
 //   - The target of a deployer, such as the path of a Flux Kustomization or an Argo CD Application.
+//   - A chart that such a deployer renders.
 //   - A kustomization that no other kustomization includes.
 //   - A kpt package or a folder of manifests that lies under no kustomization.
 package repository
@@ -58,9 +59,8 @@ type Repository struct {
 	// listed maps each file and folder that a kustomization refers to, to the file of one such
 	// kustomization. listedByIgnored is the same for the ignored kustomizations that are part of no unit.
 	listed, listedByIgnored map[string]string
-	// imageFields holds, by the name of a deployer's object, the fields in which that object sets
-	// images for a unit, such as spec.images.
-	imageFields map[string][]string
+	// imageFields holds the ImagesField of each deployer's object that the search has read, by its name.
+	imageFields map[string]string
 }
 
 // folder is a folder that the walk has read, and so is neither hidden nor excluded by an IgnoreFile.
@@ -105,7 +105,7 @@ func Open(root string) *Repository {
 		linkFree:     pathSet{root: true},
 		knownSources: &memo.Map[string, pathSet]{},
 		ignored:      map[string]*kustomization{},
-		imageFields:  map[string][]string{},
+		imageFields:  map[string]string{},
 	}
 	r.walk(&folder{path: root})
 	parallel.Times(len(r.folders), func(i int) {

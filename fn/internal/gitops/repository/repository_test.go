@@ -16,6 +16,7 @@ import (
 	"berth.fn/berth/fn/internal/gitops/repository"
 	"berth.fn/berth/fn/internal/render/files"
 	"berth.fn/berth/fn/internal/render/kustomize"
+	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/tests/harness"
 )
 
@@ -40,6 +41,13 @@ func argo(kind, name, spec string) string {
 	return fmt.Sprintf("---\n{apiVersion: argoproj.io/v1alpha1, kind: %s, metadata: {name: %s}, spec: {%s}}\n", kind, name, spec)
 }
 
+// noCharts is the repository.Charts of a policy that renders none.
+type noCharts struct{}
+
+func (noCharts) ForBuilds(string) kustomize.Charts { return nil }
+
+func (noCharts) Render(string, *gitops.Release) ([]*resource.Resource, bool) { return nil, true }
+
 // describe returns a line for each unit, with the names that each of its builds gives.
 func describe(t *testing.T, tree map[string]string) []string {
 	t.Helper()
@@ -55,7 +63,7 @@ func describe(t *testing.T, tree map[string]string) []string {
 	var lines []string
 	r := repository.Open(repository.Root("."))
 	r.Configure(config.Repository{}, nil)
-	for _, u := range r.Units(kustomize.Options{}, []gitops.Deployer{flux.Deployer{}, argocd.Deployer{}}) {
+	for _, u := range r.Units(kustomize.Options{}, []gitops.Deployer{flux.Deployer{}, argocd.Deployer{}}, noCharts{}) {
 		words := []string{files.Relative(u.Dir) + ":"}
 		for _, f := range u.Files {
 			words = append(words, filepath.Base(f.Path))

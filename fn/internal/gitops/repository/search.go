@@ -19,6 +19,8 @@ type search struct {
 	*Repository
 	options   kustomize.Options
 	deployers deployers
+	charts    Charts
+	tree      tree
 
 	// hasObjects holds the paths of the manifests that have a deployer's object.
 	hasObjects pathSet
@@ -34,6 +36,16 @@ type search struct {
 	unbuilt string
 
 	units map[*folder]*Unit
+	// apart has the further units of each folder, in the order in which they were found, and byVariant finds them.
+	apart     map[*folder][]*Unit
+	byVariant map[contentsKey]*Unit
+	// deployedCharts are the paths of the releases that are folders of the repository.
+	deployedCharts []string
+	// takenBy has a target for each file that some target names. isAssigned holds the files that have a unit.
+	takenBy    map[string]target
+	isAssigned pathSet
+	// unindexed holds those of the files that the walk has left out.
+	unindexed memo.Map[string, *manifest]
 	// deployedBy holds the targets that lead to each folder. Targets with the same Variant build the
 	// folder in the same way, so only the first of them is kept.
 	deployedBy map[*folder][]target
@@ -42,13 +54,19 @@ type search struct {
 	everything *cluster
 }
 
-func newSearch(r *Repository, options kustomize.Options, list []gitops.Deployer) *search {
+func newSearch(r *Repository, options kustomize.Options, list []gitops.Deployer, charts Charts) *search {
 	options.Uncompiled = true
 	s := &search{
 		Repository: r,
 		options:    options,
 		deployers:  byKind(list),
+		charts:     charts,
+		tree:       newTree(r.Root),
 		hasObjects: pathSet{},
+		apart:      map[*folder][]*Unit{},
+		byVariant:  map[contentsKey]*Unit{},
+		takenBy:    map[string]target{},
+		isAssigned: pathSet{},
 		units:      map[*folder]*Unit{},
 		deployedBy: map[*folder][]target{},
 	}
@@ -88,6 +106,16 @@ func (s *search) ensureUnit(f *folder) *Unit {
 	return s.units[f]
 }
 
+// ensureApart is ensureUnit for one of a folder's further units.
+func (s *search) ensureApart(f *folder, variant string) *Unit {
+	key := contentsKey{folder: f, variant: variant}
+	if s.byVariant[key] == nil {
+		s.byVariant[key] = &Unit{Dir: f.path, IsApart: true, HasDeployer: true, search: s}
+		s.apart[f] = append(s.apart[f], s.byVariant[key])
+	}
+	return s.byVariant[key]
+}
+
 // followDeployers makes a unit of each folder that a deployer leads to.
 func (s *search) followDeployers() {
 	for _, found := range s.findClusters() {
@@ -96,6 +124,9 @@ func (s *search) followDeployers() {
 				u := s.ensureUnit(f)
 				u.Unseen = slices.Concat(u.Unseen, findings).Distinct()
 			}
+		}
+		for _, object := range found.read {
+			s.imageFields[nameOf(object)] = s.deployers.of(object).ImagesField()
 		}
 		s.unfollowed = append(s.unfollowed, found.unfollowed...)
 		s.mayHaveMoreTargets = s.mayHaveMoreTargets || found.mayMissTargets
@@ -116,13 +147,23 @@ func (s *search) addCluster(c *cluster) {
 			continue
 		}
 		to := destination{Destination: gitops.Destination{Cluster: c}, entry: c.visits[0].folder}
-		if v.way != nil {
-			to.Deployer = v.target().Origin.Resource
-			to.Apply = v.target().Apply
+		t := v.target()
+		to.Deployer, to.Apply, to.RepeatsHooks = t.Origin.Resource, t.Apply, t.RepeatsHooks
+		u := s.ensureUnit(v.folder)
+		switch {
+		case t.Release != nil:
+			u = s.addRelease(v)
+			to.Apply = nil // The unit's item is the deployer's own object.
+		case t.Files != nil:
+			s.noteTaken(v)
+			u = s.unitOfFiles(v.folder)
+			if !u.IsApart {
+				to.deployment = s.addTarget(v)
+			}
+		case v.way != nil:
 			to.deployment = s.addTarget(v)
 		}
-		u := s.ensureUnit(v.folder)
-		u.destinations = append(u.destinations, to)
+		u.addDestination(to)
 	}
 }
 
@@ -131,7 +172,7 @@ func (s *search) addCluster(c *cluster) {
 func (s *search) addOwnCluster(f *folder, u *Unit) {
 	c := &cluster{search: s, visits: []visit{{folder: f}}, lender: u.findAnywhere}
 	s.everything.visits = append(s.everything.visits, c.visits...)
-	u.destinations = []destination{{Destination: gitops.Destination{Cluster: c}, entry: f}}
+	u.addDestination(destination{Destination: gitops.Destination{Cluster: c}, entry: f})
 }
 
 // undeployed returns the folders that are part of no other folder, and that no deployer is known to lead to.
@@ -164,10 +205,6 @@ func (s *search) isDeployed(f *folder) bool {
 func (s *search) addTarget(v visit) *kustomize.Deployment {
 	t, f := v.target(), v.folder
 	u := s.ensureUnit(f)
-	object := nameOf(t.Origin.Resource)
-	if !slices.Contains(s.imageFields[object], t.ImagesField) {
-		s.imageFields[object] = append(s.imageFields[object], t.ImagesField)
-	}
 	for _, earlier := range s.deployedBy[f] {
 		if earlier.Variant == t.Variant {
 			earlier.Deployment.Unknown = cmp.Or(earlier.Deployment.Unknown, t.Deployment.Unknown)

@@ -29,7 +29,7 @@ func byKind(list []gitops.Deployer) deployers {
 
 // of returns the deployer that acts on a resource, or nil.
 func (d deployers) of(r *resource.Resource) gitops.Deployer {
-	deployer := d[gitops.Kind{Group: r.Group, Name: r.Kind}]
+	deployer := d[gitops.KindOf(r)]
 	if deployer == nil || r.IsLocal() {
 		return nil
 	}
@@ -39,7 +39,7 @@ func (d deployers) of(r *resource.Resource) gitops.Deployer {
 // objectsIn returns the resources that deploy something, also from within Lists.
 func (d deployers) objectsIn(resources []*resource.Resource) []*resource.Resource {
 	var objects []*resource.Resource
-	for _, r := range withoutLists(resources) {
+	for _, r := range resource.WithoutLists(resources) {
 		if d.of(r) != nil {
 			objects = append(objects, r)
 		}
@@ -63,8 +63,14 @@ func (t target) exists() bool { return t.dir != "" }
 // isFollowed reports whether the target leads to a folder that berth reads.
 func (t target) isFollowed() bool { return t.folder != nil }
 
+// isBuilt reports whether the target leads to a folder that its deployer builds with kustomize.
+func (t target) isBuilt() bool { return t.isFollowed() && t.Release == nil && t.Files == nil }
+
 // isSame reports whether two targets come from one object, perhaps with different patches.
 func (t target) isSame(other target) bool {
+	if t.Release != nil {
+		return t.Variant == other.Variant
+	}
 	return t.folder == other.folder && t.Origin.Resource.String() == other.Origin.Resource.String()
 }
 
@@ -93,9 +99,15 @@ func (r *Repository) locate(given gitops.Target, findings *report.Results) targe
 	}
 	dir := r.resolve(filepath.Join(r.Root, t.Path))
 	t.folder = r.byPath[dir]
+	isReadable := files.IsWithin(dir, r.Root) && t.folder == nil && t.Release != nil && !r.isIgnoredAtAll(filepath.Join(dir, "Chart.yaml"))
+	if t.folder == nil && !isReadable {
+		t.Release = nil
+	}
 	switch {
 	case t.folder != nil:
 		t.dir = dir
+	case isReadable:
+		// berth writes nothing into a chart, so it may as well be hidden.
 	case t.MayBeElsewhere && !files.IsDir(dir):
 	case !files.IsWithin(dir, r.Root):
 		findings.Warnf(report.MissingFolder, t.Origin, "its path %q leaves this repository, so berth does not follow it", t.Path).
@@ -103,7 +115,7 @@ func (r *Repository) locate(given gitops.Target, findings *report.Results) targe
 	case !files.IsDir(dir):
 		findings.Warnf(report.MissingFolder, t.Origin, "its path %q is no folder of this repository", t.Path).
 			Fix("correct the path, or run berth where its source is kept and ignore this warning")
-	case r.isIgnored(dir, true):
+	case r.isIgnoredAtAll(filepath.Join(dir, "Chart.yaml")):
 		t.dir = dir
 		leftOut := findings.Warnf(report.HiddenFolder, t.Origin, "its path %q is listed in %s, so berth does not read it", t.Path, IgnoreFile)
 		leftOut.Excuse = report.Excuse{Rule: IgnoreFile}

@@ -25,11 +25,21 @@ type Unit struct {
 	// Files are the manifests that are edited in place. A folder that has no kustomization, and
 	// that its deployer builds all the same, has both files and builds.
 	Files []*files.File
+	// Release is set for a unit that is nothing but one release. Followed are the deployers' objects that
+	// it renders to.
+	Release  *gitops.Release
+	Followed []*resource.Resource
+	// IsApart says that the unit has nothing to do with the kustomization that its folder may have. It is a
+	// release, or files that a deployer applies as they stand. A folder can have many such units.
+	IsApart bool
+
 	// PartOf is set for a kustomization that is deployed only because a deployer finds it
 	// below the folder of that unit.
 	PartOf *Unit
 	// Compiled says that the folder has a generated file, or an entry for one.
 	Compiled bool
+	// ShowsGenerated says that a deployer would apply that file as a manifest, unless it says otherwise.
+	ShowsGenerated bool
 	// HasDeployer says that a deployer leads to the unit, and IsPackage that it is a kpt package.
 	HasDeployer, IsPackage bool
 	// Unfollowed is set for a compiled folder that no followed deployer leads to. It holds the deployments
@@ -49,23 +59,28 @@ type Unit struct {
 	search *search
 	// destinations are the clusters that have the unit. It is empty if PartOf is set.
 	destinations []destination
+	// byDeployment holds the answers of Destinations.
+	byDeployment map[*kustomize.Deployment][]gitops.Destination
 	// paths holds the resolved path of each of Files.
 	paths []string
 }
 
 // Units returns the units of the repository, sorted by folder. To follow the deployers, it builds
 // every folder of their clusters.
-func (r *Repository) Units(options kustomize.Options, deployers []gitops.Deployer) []*Unit {
-	s := newSearch(r, options, deployers)
+func (r *Repository) Units(options kustomize.Options, deployers []gitops.Deployer, charts Charts) []*Unit {
+	s := newSearch(r, options, deployers, charts)
 	s.followDeployers()
+	s.passOverKustomizations()
 	for _, f := range s.undeployed() {
-		if f.kustomization != nil {
+		if f.kustomization != nil && !f.kustomization.isPassedOver {
 			s.addUndeployed(f)
 		}
 	}
+	isRendered := s.renderedCharts()
 	for _, f := range r.folders {
-		s.assign(f)
+		s.assign(f, isRendered)
 	}
+	s.assignTaken()
 	s.keepCompiled()
 	s.protectFromBroken()
 	s.protectForks()
@@ -73,28 +88,34 @@ func (r *Repository) Units(options kustomize.Options, deployers []gitops.Deploye
 	ignored := s.ignoredBuilds()
 	var units []*Unit
 	for _, f := range r.folders {
-		u := s.units[f]
-		if u == nil || u.isEmpty() {
-			continue
+		if u := s.units[f]; u != nil && !u.isEmpty() {
+			s.complete(u, f, ignored)
+			units = append(units, u)
 		}
-		u.HasDeployer = s.hasDeployer(f)
-		u.IsPackage = f.isPackage
-		s.refuseStandIns(u)
-		if u.destinations == nil && u.PartOf == nil {
-			s.addOwnCluster(f, u)
-		}
-		for _, build := range ignored {
-			if build.includes(u) {
-				u.Ignored = append(u.Ignored, build)
-			}
-		}
-		units = append(units, u)
+		units = append(units, slices.DeleteFunc(s.apart[f], (*Unit).isEmpty)...)
 	}
 	return units
 }
 
+// complete fills in what is known of a folder's own unit only once all others are found.
+func (s *search) complete(u *Unit, f *folder, ignored []*Ignored) {
+	u.HasDeployer = s.hasDeployer(f)
+	u.IsPackage = f.isPackage
+	u.ShowsGenerated = s.takenBy[filepath.Join(f.path, kustomize.GeneratedFile)].isFollowed()
+	u.Unseen = u.Unseen.Distinct()
+	s.refuseStandIns(u)
+	if u.destinations == nil && u.PartOf == nil {
+		s.addOwnCluster(f, u)
+	}
+	for _, build := range ignored {
+		if build.includes(u) {
+			u.Ignored = append(u.Ignored, build)
+		}
+	}
+}
+
 func (u *Unit) isEmpty() bool {
-	hasManifests := u.Builds != nil || u.Files != nil
+	hasManifests := u.Builds != nil || u.Files != nil || u.Release != nil
 	hasFindings := u.Errors != nil || u.Unseen != nil
 	return !hasManifests && !hasFindings && !u.Compiled
 }
@@ -134,7 +155,7 @@ func (s *search) keepCompiled() {
 		}
 		u := s.ensureUnit(f)
 		u.Compiled = true
-		if s.hasDeployer(f) || f.kustomization.isComponent {
+		if s.hasDeployer(f) || f.kustomization.isComponent || f.kustomization.isPassedOver {
 			continue
 		}
 		if anyMayBeDeployed || targetsAt[f.path] != nil {
@@ -158,12 +179,15 @@ func (u *Unit) IncludesAny(others []*Unit) bool {
 }
 
 // Policies returns berth's own resources among the unit's files, sorted by file.
-func (u *Unit) Policies() []*resource.Resource {
+func (u *Unit) Policies() []*resource.Resource { return u.search.PoliciesOf(u.Dir) }
+
+// PoliciesOf is Policies for a folder that may become a unit.
+func (r *Repository) PoliciesOf(dir string) []*resource.Resource {
 	var found []*resource.Resource
-	for _, m := range u.search.manifestsReadBy(u.Dir, func(m *manifest) bool { return m.hasPolicies }) {
-		for _, r := range m.resources() {
-			if isBerthResource(r) {
-				found = append(found, r)
+	for _, m := range r.manifestsReadBy(dir, func(m *manifest) bool { return m.hasPolicies }) {
+		for _, doc := range m.resources() {
+			if isBerthResource(doc) {
+				found = append(found, doc)
 			}
 		}
 	}
@@ -178,8 +202,12 @@ func (r *Repository) Applies(at report.Place) bool {
 	if at.Resource == nil || at.Resource.IsLocal() {
 		return false
 	}
-	return slices.ContainsFunc(r.imageFields[nameOf(at.Resource)], func(field string) bool { return strings.HasPrefix(at.Field, field) })
+	field := r.imageFields[nameOf(at.Resource)]
+	return field != "" && strings.HasPrefix(at.Field, field)
 }
 
 // nameOf identifies a deployer's object, in whichever version of its API it is written.
-func nameOf(object *resource.Resource) string { return object.Group + " " + object.String() }
+// It goes by the document, since a deployer gives one without a namespace that of its destination.
+func nameOf(object *resource.Resource) string {
+	return object.Group + " " + resource.New(object.Node).String()
+}

@@ -57,6 +57,8 @@ type contents struct {
 	objects, deployers []*resource.Resource
 	// folders are those that the visit deploys, although nothing lists them.
 	folders []*folder
+	// taken are the paths of the files, if the target names those.
+	taken []string
 	// isUnbuilt says that the build has failed, and that the objects are those in its files.
 	isUnbuilt bool
 }
@@ -74,9 +76,14 @@ func (s *search) contentsOf(v visit) *contents {
 	}
 	return s.contents.Get(contentsKey{folder: v.folder, variant: v.target().Variant}, func() *contents {
 		c := &contents{folders: []*folder{v.folder}}
-		if v.folder.kustomization != nil || v.isScanned() {
+		switch {
+		case v.target().Release != nil:
+			s.addRendered(c, v)
+		case v.target().Files != nil:
+			s.addTaken(c, v)
+		case v.folder.kustomization != nil || v.isScanned():
 			s.addBuilt(c, v)
-		} else {
+		default:
 			s.addLoose(c, v, v.folder)
 		}
 		c.deployers = s.deployers.objectsIn(c.objects)
@@ -88,7 +95,7 @@ func (s *search) contentsOf(v visit) *contents {
 func (s *search) addLoose(c *contents, v visit, f *folder) {
 	for _, m := range f.manifests {
 		if v.way != nil || !s.isListed(m.path) {
-			c.objects = append(c.objects, withoutLists(m.resources())...)
+			c.objects = append(c.objects, resource.WithoutLists(m.resources())...)
 		}
 	}
 	for _, child := range f.children {
@@ -102,6 +109,7 @@ func (s *search) addLoose(c *contents, v visit, f *folder) {
 func (s *search) addBuilt(c *contents, v visit) {
 	options := s.options
 	options.Deployment = v.target().Deployment
+	options.Charts = s.charts.ForBuilds(v.folder.path)
 	if v.isScanned() {
 		scanned := s.options.Cache.Scan(options.Deployment, v.folder.path)
 		for _, dir := range scanned.Kustomizations {
@@ -117,7 +125,7 @@ func (s *search) addBuilt(c *contents, v visit) {
 		// The unit reports the error when it is read. Until then, its files are the best guess.
 		c.isUnbuilt = true
 		for _, m := range s.manifestsReadBy(v.folder.path, func(*manifest) bool { return true }) {
-			c.objects = append(c.objects, withoutLists(m.resources())...)
+			c.objects = append(c.objects, resource.WithoutLists(m.resources())...)
 		}
 		return
 	}
@@ -125,19 +133,6 @@ func (s *search) addBuilt(c *contents, v visit) {
 	for i, origin := range result.Origins() {
 		c.objects[i].Origin = origin
 	}
-}
-
-// withoutLists returns some resources with the members of each List in its place.
-func withoutLists(resources []*resource.Resource) []*resource.Resource {
-	var objects []*resource.Resource
-	for _, r := range resources {
-		if r.IsList() {
-			objects = append(objects, withoutLists(r.Members())...)
-		} else {
-			objects = append(objects, r)
-		}
-	}
-	return objects
 }
 
 // buildAhead gets the contents of some visits on all processors. It only saves time.

@@ -6,6 +6,8 @@ package chart
 
 import (
 	"context"
+	"io/fs"
+	"slices"
 
 	"berth.fn/berth/fn/internal/api/lock"
 	"berth.fn/berth/fn/internal/api/report"
@@ -19,6 +21,16 @@ const Unknown = resource.Unknown
 // Renderer renders releases. It is called from several goroutines at once.
 type Renderer interface {
 	Render(ctx context.Context, request Request) (*Rendered, *Error)
+	// Open fetches a source that is no Folder. The request needs no Release.
+	Open(ctx context.Context, request Request, source Source) (Opened, *Error)
+	// Capabilities completes those that a deployer states with what is known of the cluster.
+	Capabilities(request Request, stated Capabilities) Capabilities
+}
+
+// Opened is the files of a packaged chart or of a commit, with their entry for the lock.
+type Opened struct {
+	Files   fs.FS
+	Archive lock.Chart
 }
 
 // Request is a release to render.
@@ -88,8 +100,33 @@ func (e *Error) At(field string) *Error {
 	return &placed
 }
 
+// NotFollowed is the error for a deployer's object that a release makes, if berth has not followed it.
+func NotFollowed(object *resource.Resource) *Error {
+	return Errorf(report.NestedDeployer, "berth does not look for the images of the %s/%s that it makes", object.Kind, object.Name).
+		Fix("move that to a file of its own")
+}
+
+// WarnOfFloats returns one warning for all reasons why a release floats, or none.
+func WarnOfFloats(at report.Place, floats []*problem.Error) report.Results {
+	var distinct []*problem.Error
+	for _, why := range floats {
+		if !slices.ContainsFunc(distinct, func(known *problem.Error) bool { return known.Cause == why.Cause }) {
+			distinct = append(distinct, why)
+		}
+	}
+	var results report.Results
+	if distinct != nil {
+		results.Warnf(report.ChartMayDiffer, at,
+			"the cluster may render something else, since %v. An image that berth has not seen then runs unpinned", problem.Join(", and ", distinct))
+	}
+	return results
+}
+
 // IsHook reports whether a rendered resource is one of Helm's hooks.
 func IsHook(r *resource.Resource) bool { return r.Annotations.Has(hookAnnotation) }
 
 // hookAnnotation lists the events on which Helm applies a hook.
 const hookAnnotation = "helm.sh/hook"
+
+// argoHookAnnotation takes its place under Argo CD.
+const argoHookAnnotation = "argocd.argoproj.io/hook"

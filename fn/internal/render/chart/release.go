@@ -22,6 +22,9 @@ type Release struct {
 	Strategy      Strategy
 	// Runs says for each of Helm's actions, such as install, whether the deployer runs its hooks.
 	Runs map[string]bool
+	// Template is nil if the deployer installs the chart, as Flux does.
+	Template *Template
+
 	// LacksValues says that the cluster has values that berth cannot read.
 	LacksValues bool
 	// Floats are the reasons why the cluster may render something else than berth did.
@@ -33,6 +36,28 @@ type Release struct {
 
 	// Secrets is nil unless some values come from a Secret. [Release.AddSecrets] sets it.
 	Secrets *resource.Secrets
+}
+
+// Template is for a deployer that applies what `helm template` prints, as Argo CD does. The chart is then
+// never packaged and never upgraded, and lookup finds nothing.
+type Template struct {
+	// Capabilities are those that the deployer states in the place of the cluster's.
+	Capabilities
+	// Set and SetString are the arguments of --set and --set-string.
+	Set, SetString []string
+	SkipsCRDs      bool
+}
+
+// RunOnSync returns the Runs of Argo CD. It runs the hooks of an install and of an upgrade on every sync,
+// and no test.
+func RunOnSync() map[string]bool {
+	return map[string]bool{"install": true, "upgrade": true, "delete": true}
+}
+
+// Capabilities are what a chart is told of the cluster. Either field may be empty.
+type Capabilities struct {
+	KubeVersion string
+	APIVersions []string
 }
 
 // PostRenderer is a step that edits the rendered resources.
@@ -79,6 +104,9 @@ func (r *Release) Reaches(rendered *resource.Resource) bool {
 
 // Applies reports whether the deployer ever applies a resource of the release.
 func (r *Release) Applies(rendered *resource.Resource) bool {
+	if events, ok := rendered.Annotations.Lookup(argoHookAnnotation); ok && r.Template != nil {
+		return events != "Skip"
+	}
 	if !IsHook(rendered) {
 		return true
 	}

@@ -10,6 +10,7 @@ import (
 
 	"berth.fn/berth/fn/internal/api/lock"
 	"berth.fn/berth/fn/internal/api/report"
+	"berth.fn/berth/fn/internal/memo"
 	"berth.fn/berth/fn/internal/problem"
 )
 
@@ -30,6 +31,12 @@ const (
 	Git
 )
 
+// AnyRef is the RefField for a revision that may be a branch, a tag or a commit.
+const AnyRef = "revision"
+
+// LayerType is the media type of a chart in a registry.
+const LayerType = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
+
 // Source says where a chart comes from.
 type Source struct {
 	Kind SourceKind
@@ -41,7 +48,7 @@ type Source struct {
 	Name string
 	// Version is a version, a tag, a digest or a Git ref, unless Range is set.
 	Version string
-	// RefField says what a Git ref is: a branch, tag, semver, name or commit.
+	// RefField says what a Git ref is: a branch, tag, semver, name, commit or AnyRef.
 	RefField string
 	// Range and Filter select among the versions on offer. Filter may be nil.
 	Range  *semver.Constraints
@@ -102,7 +109,7 @@ func ParseURL(address string) (*url.URL, *Error) {
 			Fix("write it like https://charts.example.com or oci://ghcr.io/team/charts")
 	}
 	if u.Scheme != "http" && u.Scheme != "https" && u.Scheme != "oci" {
-		return nil, Errorf(report.InvalidResource, "Flux gets no charts over %s", u.Scheme).Fix("give the source an https, http or oci URL")
+		return nil, Errorf(report.InvalidResource, "no chart can be fetched over %s", u.Scheme).Fix("give the source an https, http or oci URL")
 	}
 	u.Path = cmp.Or(u.Path, "/")
 	return u, nil
@@ -115,6 +122,15 @@ func ParseRange(text string) (*semver.Constraints, *Error) {
 		return nil, Errorf(report.InvalidResource, "%q is neither a version nor a range", text).Fix("write it like 1.2.3 or 1.2.x")
 	}
 	return constraints, nil
+}
+
+// RangeIn returns the range in a revision that may also be a name, or nil. Like Argo CD, it takes 1.2 for a name.
+func RangeIn(revision string) *semver.Constraints {
+	if _, err := semver.NewVersion(revision); err == nil {
+		return nil
+	}
+	constraints, _ := semver.NewConstraint(revision)
+	return constraints
 }
 
 // ParseVersion returns nil for text that is not one version. That takes all three numbers, so 6.2
@@ -156,15 +172,20 @@ func (s Source) Floats() []*problem.Error {
 		return nil
 	}
 	if s.Kind == Git {
-		why := problem.Errorf("it follows the %s %q of %s", s.RefField, s.Version, s.Key().Chart).Fix("give the GitRepository a tag or a commit")
+		why := problem.Errorf("it follows the %s %q of %s", s.RefField, s.Version, s.Key().Chart).Fix("ask for a tag or a commit")
 		return []*problem.Error{why}
 	}
 	why := problem.Errorf("it takes any version of %s that fits %q", s.Key().Chart, s.Version).Fix("ask for an exact version")
 	return []*problem.Error{why}
 }
 
+var isCommit = memo.Regexp(`^[0-9a-f]{40}$`)
+
 // isExact reports whether the source asks for a digest, for one version, or for a Git tag or commit.
 func (s Source) isExact() bool {
+	if s.RefField == AnyRef {
+		return isCommit().MatchString(s.Version) || ParseVersion(s.Version) != nil || strings.HasPrefix(s.Version, "refs/tags/")
+	}
 	if s.Kind == Git && s.Range == nil {
 		return s.RefField == "commit" || s.RefField == "tag" || strings.HasPrefix(s.Version, "refs/tags/")
 	}

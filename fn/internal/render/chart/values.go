@@ -1,10 +1,17 @@
 package chart
 
 import (
+	"bufio"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"strings"
 
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
+
+	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
 // Values are the values of a chart, as encoding/json decodes them.
@@ -15,6 +22,22 @@ type Values = map[string]any
 func ParseValues(text []byte) (values Values, ok bool) {
 	err := yaml.Unmarshal(text, &values)
 	return values, err == nil
+}
+
+// ParseValuesFile is ParseValues for a file that Helm itself gets. It merges all of its documents.
+func ParseValuesFile(data []byte) (values Values, ok bool) {
+	documents := utilyaml.NewYAMLReader(bufio.NewReader(strings.NewReader(yamledit.ToUTF8(data))))
+	for {
+		text, err := documents.Read()
+		if err != nil {
+			return values, errors.Is(err, io.EOF)
+		}
+		document, ok := ParseValues(text)
+		if !ok {
+			return nil, false
+		}
+		values = Merge(values, document)
+	}
 }
 
 // Merge returns base with overrides laid over it. It copies only the maps that

@@ -20,6 +20,10 @@ import (
 //	a manifest with a mistake in it   is an error
 //	anything else                     is skipped silently
 
+// SkipRendering, anywhere in a file, keeps Argo CD from applying it. Unlike kustomize and kpt, Argo CD
+// applies a folder's local config too.
+const SkipRendering = "+argocd:skip-file-rendering"
+
 var (
 	// topLevelKey matches the start of a line such as `apiVersion: v1`.
 	topLevelKey = regexp.MustCompile(`(?m)^["']?apiVersion["']?\s*:`)
@@ -41,6 +45,11 @@ func (r *Reader) AddFound(path string) {
 		r.addError(err)
 		return
 	}
+	r.AddText(path, data)
+}
+
+// AddText is AddFound for a file that has been read.
+func (r *Reader) AddText(path string, data []byte) {
 	f, err := parse(path, path, data)
 	if err != nil {
 		r.addUnparsed(path, data, err)

@@ -45,6 +45,14 @@ var (
 	commitID = memo.Regexp(`^[0-9a-f]{40}$`)
 )
 
+// WithScheme turns an address such as git@example.com:acme/fleet into an ssh URL, and leaves a URL as it is.
+func WithScheme(address string) string {
+	if strings.Contains(address, "://") || !strings.Contains(address, "@") {
+		return address
+	}
+	return "ssh://" + strings.Replace(address, ":", "/", 1)
+}
+
 // ParseURL returns nil unless a URL is one that Flux accepts for a GitRepository. That rules out
 // local paths, options, and transports such as ext::, for which git runs another program.
 func ParseURL(text string) *url.URL {

@@ -12,6 +12,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"berth.fn/berth/fn/internal/render/chart"
 )
 
 // assumedMinor is the version of Kubernetes that charts get unless the policy names one. That of the
@@ -25,12 +27,33 @@ type cluster struct {
 	APIs []string
 	// otherAPIs is a regular expression for further ones, or "".
 	otherAPIs string
+	// keepsDefaults says that the chart also gets Helm's own list of APIs, as in `helm template`.
+	keepsDefaults bool
+	// isStated says that APIs is a deployer's list, which takes the place of the cluster's.
+	isStated bool
+}
+
+// Capabilities implements chart.Renderer.
+func (r *renderer) Capabilities(request chart.Request, stated chart.Capabilities) chart.Capabilities {
+	request.Release = &chart.Release{Template: &chart.Template{Capabilities: stated}}
+	known := r.newJob(request).clusterFor(func(string) bool { return true })
+	return chart.Capabilities{KubeVersion: known.Version, APIVersions: known.served()}
 }
 
 // knownCluster returns the cluster as far as the policy and the repository's CRDs describe it.
 func (j *job) knownCluster(f files) cluster {
+	return j.clusterFor(func(word string) bool { return j.mentions(f, word) })
+}
+
+// clusterFor is knownCluster for a chart that mentions certain words.
+func (j *job) clusterFor(mentions func(word string) bool) cluster {
 	known := cluster{Version: cmp.Or(j.KubeVersion, fmt.Sprintf("1.%d.0", assumedMinor)), APIs: j.APIVersions}
-	if !j.mentions(f, "APIVersions") {
+	known.keepsDefaults = j.Template != nil
+	if j.Template != nil && j.Template.APIVersions != nil {
+		known.APIs = j.Template.APIVersions
+		known.isStated = true
+	}
+	if known.isStated || !mentions("APIVersions") {
 		return known
 	}
 	// A repository may have more CRDs than fit on a command line.
@@ -38,7 +61,7 @@ func (j *job) knownCluster(f files) cluster {
 	for _, api := range j.CRDs() {
 		group, _, _ := strings.Cut(api, "/")
 		if _, isChecked := isMentioned[group]; !isChecked {
-			isMentioned[group] = j.mentions(f, group)
+			isMentioned[group] = mentions(group)
 		}
 		if isMentioned[group] && apiName.MatchString(api) {
 			known.APIs = append(slices.Clip(known.APIs), api)
@@ -68,6 +91,9 @@ var (
 
 // served returns, sorted, all that the cluster has in .Capabilities.APIVersions.
 func (c cluster) served() []string {
+	if c.isStated {
+		return c.APIs
+	}
 	var major, minor int
 	_, _ = fmt.Sscanf(strings.TrimPrefix(c.Version, "v"), "%d.%d", &major, &minor) // The policy has checked the syntax.
 	var served []string
@@ -84,7 +110,7 @@ func (c cluster) flags() []string {
 
 // answerHas rewrites a template, so that APIVersions.Has finds exactly the cluster's APIs.
 func (c cluster) answerHas(template []byte) []byte {
-	if !bytes.Contains(template, []byte("APIVersions.Has")) {
+	if c.keepsDefaults && c.otherAPIs == "" || !bytes.Contains(template, []byte("APIVersions.Has")) {
 		return template
 	}
 	pattern := literally(strings.Join(c.served(), "|"))

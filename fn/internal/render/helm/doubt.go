@@ -46,11 +46,11 @@ func (j *job) addDoubts(ctx context.Context, c loaded, out rendering) rendering 
 	}
 	// A chart often asks whether an API is served before it looks one of its objects up.
 	fullest := j.cluster
-	if j.mentions(f, "APIVersions") {
+	if !j.cluster.isStated && j.mentions(f, "APIVersions") {
 		fullest = j.withEveryAPI(f)
 		out.doubts = append(out.doubts, j.doubtAPIs(ctx, fullest, f))
 	}
-	if j.mentions(f, "lookup") {
+	if j.Template == nil && j.mentions(f, "lookup") {
 		out.doubts = append(out.doubts, j.doubtLookups(ctx, fullest, f))
 	}
 	return out

@@ -70,6 +70,10 @@ func (j *job) diagnose(stderr string, f files) *problem.Error {
 	case undefined != "":
 		return problem.Errorf("%s", j.chartsOwnWords(undefined, f, "function", "not", "defined", "no", "template")).
 			Fix("correct the chart, or install a later Helm")
+	case strings.Contains(stderr, "failed parsing --set"):
+		return problem.Errorf("Helm cannot read one of its parameters").Fix("write each name like image.tag or args[0]")
+	case strings.Contains(stderr, "release name"):
+		return problem.Errorf("Helm refuses the name of the release").Fix("give it at most 53 lower-case letters, digits and hyphens")
 	case strings.Contains(stderr, "YAML parse error"):
 		return problem.Errorf("the output is not valid YAML").Fix(runHelm)
 	case strings.Contains(stderr, "parse error"):

@@ -66,7 +66,7 @@ func TestEachKindOfSourceChoosesInItsOwnWay(t *testing.T) {
 	release := f.fromArtifacts(artifact, "3.x")
 	f.shows(release, "3.0.0")
 	release = f.fromArtifacts(artifact, "^3")
-	release.Source.LayerType = chartLayerType
+	release.Source.LayerType = chart.LayerType
 	f.shows(release, "3.1.0+b")
 	release = f.fromArtifacts(artifact, ">=4.0.0-0")
 	release.Source.Filter = regexp.MustCompile("-rc")

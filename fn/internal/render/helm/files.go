@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"testing/fstest"
 
 	"sigs.k8s.io/yaml"
 
@@ -203,6 +204,14 @@ func (f files) openAccounts(resources []*resource.Resource) []string {
 		}
 	}
 	return names
+}
+
+func (f files) asFS() fs.FS {
+	inMemory := fstest.MapFS{}
+	for name, content := range f {
+		inMemory[name] = &fstest.MapFile{Data: content}
+	}
+	return inMemory
 }
 
 // write puts the files into an empty folder.

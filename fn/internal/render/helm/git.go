@@ -6,6 +6,7 @@ package helm
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -19,12 +20,12 @@ import (
 )
 
 // fetchTree returns the files of the locked commit, or else of the one that Flux would choose now.
-func (j *job) fetchTree(ctx context.Context) (fs.FS, *chart.Error) {
-	data, archive, err := j.fetch(ctx, j.Source)
+func (j *job) fetchTree(ctx context.Context, source chart.Source) (chart.Opened, *chart.Error) {
+	data, archive, err := j.fetch(ctx, source)
 	if err != nil {
-		return nil, err
+		return chart.Opened{}, err
 	}
-	return once(&j.trees, archive.Digest, func() (fs.FS, *chart.Error) {
+	tree, err := once(&j.trees, archive.Digest, func() (fs.FS, *chart.Error) {
 		tree, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 		if err != nil {
 			return nil, chart.Errorf(report.InvalidLock, "the digest of %s in the lock is not that of a commit's files", archive.ChartKey).
@@ -32,6 +33,7 @@ func (j *job) fetchTree(ctx context.Context) (fs.FS, *chart.Error) {
 		}
 		return tree, nil
 	})
+	return chart.Opened{Files: tree, Archive: *archive}, err
 }
 
 // gitRemote is a Git repository. Its versions are commits.
@@ -43,7 +45,7 @@ const (
 )
 
 func (r gitRemote) choose(ctx context.Context) (string, *chart.Error) {
-	if r.source.RefField == "commit" {
+	if r.source.RefField == "commit" || r.source.RefField == chart.AnyRef && git.IsCommit(r.source.Version) {
 		return r.source.Version, nil
 	}
 	repository, err := git.Open(ctx, r.source.URL)
@@ -60,7 +62,7 @@ func (r gitRemote) choose(ctx context.Context) (string, *chart.Error) {
 	commits := r.candidates(refs, name)
 	if commits == nil {
 		key := r.source.Key()
-		return "", chart.Errorf(report.NotFound, "%s has nothing for the ref %q", key.Chart, key.Requested).Fix("correct the ref of the GitRepository")
+		return "", chart.Errorf(report.NotFound, "%s has nothing for the ref %q", key.Chart, key.Requested).Fix("correct the ref of the source")
 	}
 	commit, err := repository.Newest(ctx, commits)
 	return commit, r.explain(err)
@@ -84,14 +86,20 @@ func (r gitRemote) refName() string {
 // in a range differ only in their build metadata.
 func (r gitRemote) candidates(refs map[string]string, name string) []string {
 	if r.source.Range == nil {
-		if refs[name] == "" {
+		commit := refs[name]
+		if r.source.RefField == chart.AnyRef {
+			commit = cmp.Or(commit, refs[branchPrefix+name], refs[tagPrefix+name])
+		}
+		if commit == "" {
 			return nil
 		}
-		return []string{refs[name]}
+		return []string{commit}
 	}
 	var tags, commits []string
 	for _, ref := range slices.Sorted(maps.Keys(refs)) {
-		tags = append(tags, strings.TrimPrefix(ref, tagPrefix))
+		if tag, ok := strings.CutPrefix(ref, tagPrefix); ok {
+			tags = append(tags, tag)
+		}
 	}
 	for _, tag := range highest(tags, r.source) {
 		commits = append(commits, refs[tagPrefix+tag])
@@ -108,7 +116,7 @@ func (r gitRemote) download(ctx context.Context, commit string) (packaged, *char
 	data, err := repository.Archive(ctx, commit)
 	if errors.Is(err, git.ErrNoCommit) {
 		return packaged{}, chart.Errorf(report.NotFound, "%s has no commit %q", r.source.Key().Chart, commit).
-			Fix("correct the ref of the GitRepository, or run `berth update` if the commit is that of the lock")
+			Fix("correct the ref of the source, or run `berth update` if the commit is that of the lock")
 	}
 	return packaged{data: data}, r.explain(err)
 }
@@ -125,7 +133,7 @@ func (r gitRemote) explain(err error) *chart.Error {
 		return chart.Errorf(report.Unauthorized, "access to %s was refused", address).
 			Fix("check the URL, and give git a login with which `git ls-remote` asks nothing, such as a credential helper or an SSH agent")
 	case errors.Is(err, git.ErrNoRepository):
-		return chart.Errorf(report.NotFound, "%s does not exist, or not for git's login", address).Fix("correct the url of the GitRepository")
+		return chart.Errorf(report.NotFound, "%s does not exist, or not for git's login", address).Fix("correct the URL of the source")
 	case errors.Is(err, git.ErrTooLarge):
 		return chart.Errorf(report.InvalidResponse, "%s cannot be fetched, since %v", address, err).
 			Fix("publish the chart in a HelmRepository or an OCIRepository")

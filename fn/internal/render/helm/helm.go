@@ -1,4 +1,4 @@
-// Package helm renders the chart of a Flux HelmRelease as helm-controller would.
+// Package helm renders a chart as Flux's helm-controller or Argo CD's repo-server would.
 //
 // It fetches charts through berth's registry client, because `helm pull` chooses other versions
 // than Flux does, and cannot fetch a tag such as latest. Only `helm template` is left to
@@ -7,6 +7,7 @@
 package helm
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -89,13 +90,35 @@ type job struct {
 	rendered chart.Rendered
 }
 
+// newJob returns a job in which what the deployer states of the cluster replaces what the policy does.
+func (r *renderer) newJob(request chart.Request) *job {
+	own := *r
+	if request.Release != nil && request.Template != nil {
+		own.KubeVersion = cmp.Or(request.Template.KubeVersion, r.KubeVersion)
+	}
+	return &job{renderer: &own, Request: request}
+}
+
+// Open implements chart.Renderer.
+func (r *renderer) Open(ctx context.Context, request chart.Request, source chart.Source) (chart.Opened, *chart.Error) {
+	j := r.newJob(request)
+	if source.Kind == chart.Git {
+		return j.fetchTree(ctx, source)
+	}
+	fetched, archive, err := j.fetchChart(ctx, source)
+	if err != nil {
+		return chart.Opened{}, err
+	}
+	return chart.Opened{Files: fetched.asFS(), Archive: *archive}, nil
+}
+
 // Render implements chart.Renderer.
 func (r *renderer) Render(ctx context.Context, request chart.Request) (*chart.Rendered, *chart.Error) {
 	if _, err := r.program(); err != nil {
 		return nil, chart.Errorf(report.Unsupported, "its chart cannot be rendered, since helm is not on the PATH, as in berth's container").
 			Fix("install Helm, or turn charts.render off")
 	}
-	j := &job{renderer: r, Request: request}
+	j := r.newJob(request)
 	loaded, err := j.load(ctx)
 	if err != nil {
 		return nil, err.At(j.Source.Field)
@@ -111,8 +134,10 @@ func (r *renderer) Render(ctx context.Context, request chart.Request) (*chart.Re
 	if err != nil {
 		return nil, err
 	}
-	j.checkContent(loaded.files)
-	j.checkCRDFolders(loaded.files)
+	if j.Template == nil {
+		j.checkContent(loaded.files)
+		j.checkCRDFolders(loaded.files)
+	}
 	j.weighDoubts(output)
 	j.Hazards = output.hazards
 	j.Hazards.OpenAccounts = loaded.files.openAccounts(output.resources)

@@ -65,7 +65,7 @@ func (r *indexRemote) archiveURL(ctx context.Context, version string) (*url.URL,
 	address, err := r.source.URL.JoinPath("/").Parse(entries[i].url)
 	isHTTP := err == nil && (address.Scheme == "https" || address.Scheme == "http")
 	if entries[i].url == "" || !isHTTP {
-		return nil, chart.Errorf(report.InvalidResponse, "the index gives no HTTP URL for %s %s, so Flux cannot fetch it either", name, version).
+		return nil, chart.Errorf(report.InvalidResponse, "the index gives no HTTP URL for %s %s, so a cluster cannot fetch it either", name, version).
 			Fix("if the chart has moved to a registry, name that as its source")
 	}
 	if address.Host == r.source.URL.Host && address.RawQuery == "" {
@@ -96,7 +96,7 @@ func (r *indexRemote) fetchIndex(ctx context.Context, address *url.URL) (index, 
 	charts := parseIndex(text)
 	if charts == nil {
 		return nil, chart.Errorf(report.InvalidResponse, "%s is not the index of a chart repository", printable(address)).
-			Fix("correct the url of the HelmRepository")
+			Fix("correct the URL of the repository")
 	}
 	return charts, nil
 }

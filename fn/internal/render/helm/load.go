@@ -40,11 +40,11 @@ func (j *job) load(ctx context.Context) (loaded, *chart.Error) {
 		defer root.Close()
 		return j.loadFromRepository(ctx, root.FS())
 	case chart.Git:
-		tree, err := j.fetchTree(ctx)
+		commit, err := j.fetchTree(ctx, j.Source)
 		if err != nil {
 			return loaded{}, err
 		}
-		return j.loadFromRepository(ctx, tree)
+		return j.loadFromRepository(ctx, commit.Files)
 	default:
 		fetched, archive, err := j.fetchChart(ctx, j.Source)
 		if err != nil {
@@ -57,7 +57,9 @@ func (j *job) load(ctx context.Context) (loaded, *chart.Error) {
 
 // loadFromRepository reads a chart from the files of a GitRepository.
 func (j *job) loadFromRepository(ctx context.Context, repository fs.FS) (loaded, *chart.Error) {
-	repository = gitArtifact{repository: repository, source: j.Source}
+	if j.Template == nil {
+		repository = gitArtifact{repository: repository, source: j.Source}
+	}
 	found, err := j.loadPath(ctx, repository, within(j.Source.Name), 0)
 	if err != nil {
 		return loaded{}, err
@@ -221,7 +223,7 @@ func (j *job) versionSuffix(manifest, digit string) string {
 	const digits = 12
 	var parts []string
 	_, hex, _ := strings.Cut(manifest, ":")
-	if j.Source.Kind == chart.Artifact && len(hex) >= digits {
+	if j.Source.Kind == chart.Artifact && j.Template == nil && len(hex) >= digits {
 		parts = append(parts, hex[:digits])
 	}
 	if j.Source.ByRevision {

@@ -49,7 +49,7 @@ func parseOutput(output []byte) (rendering, *chart.Error) {
 		for _, node := range stream.Docs() {
 			r := resource.New(node)
 			r.Origin = resource.Origin{File: d.template}
-			parsed.resources = appendUnwrapped(parsed.resources, r)
+			parsed.resources = append(parsed.resources, resource.WithoutLists([]*resource.Resource{r})...)
 		}
 		last := lastText(stream)
 		if d.endsOpenly(last) {
@@ -99,15 +99,4 @@ func children(n *yamledit.Node) []*yamledit.Node {
 		values = append(values, value)
 	}
 	return values
-}
-
-// appendUnwrapped appends the items of a List in its place, as post-renderers see them.
-func appendUnwrapped(resources []*resource.Resource, r *resource.Resource) []*resource.Resource {
-	if !r.IsList() {
-		return append(resources, r)
-	}
-	for _, member := range r.Members() {
-		resources = appendUnwrapped(resources, member)
-	}
-	return resources
 }

@@ -13,8 +13,7 @@ import (
 )
 
 const (
-	chartLayerType = "application/vnd.cncf.helm.chart.content.v1.tar+gzip"
-	registryLogin  = "`helm registry login`"
+	registryLogin = "`helm registry login`"
 )
 
 // registryRemote is a chart in an OCI registry.
@@ -56,7 +55,7 @@ func (r *registryRemote) versionOf(tag string) (version string, ok bool) {
 		return version, err == nil
 	}
 	// In an OCIRepository, _ stands for + only if the layerSelector says that this is a chart.
-	isReadable := version == tag || r.source.LayerType == chartLayerType
+	isReadable := version == tag || r.source.LayerType == chart.LayerType
 	return version, isReadable && (r.source.Filter == nil || r.source.Filter.MatchString(tag))
 }
 
@@ -90,7 +89,7 @@ func (r *registryRemote) download(ctx context.Context, version string) (packaged
 func (r *registryRemote) chartLayer(artifact registry.Artifact) (layer registry.Layer, found bool) {
 	wanted := r.source.LayerType
 	if r.source.Kind == chart.Registry {
-		wanted = chartLayerType
+		wanted = chart.LayerType
 	}
 	for _, layer := range artifact.Layers {
 		if wanted == "" || layer.MediaType == wanted {

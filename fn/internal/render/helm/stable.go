@@ -50,6 +50,9 @@ func (j *job) renderStably(ctx context.Context, c loaded) (rendering, *chart.Err
 
 // renderAgain renders a chart as an upgrade on another day, or as near to that as the chart allows.
 func (j *job) renderAgain(ctx context.Context, f files, values []byte) (rendering, *chart.Error) {
+	if j.Template != nil {
+		return j.render(ctx, f.rewritten(onLaterDay), onLaterDay(values)) // It is an install each time.
+	}
 	laterFiles := f.later()
 	laterValues := asLater(values)
 	second, err := j.render(ctx, laterFiles, laterValues, "--is-upgrade")
@@ -149,7 +152,14 @@ const laterTime = "((now.AddDate 1 1 1).Add 3661000000000)"
 // asLater is later for one template.
 func asLater(template []byte) []byte {
 	return action.ReplaceAllFunc(template, func(found []byte) []byte {
-		found = clock.ReplaceAll(found, []byte("${1}"+laterTime))
-		return revision.ReplaceAll(found, []byte("2"))
+		return revision.ReplaceAll(onLaterDay(found), []byte("2"))
 	})
+}
+
+// onLaterDay moves the clock of a template.
+func onLaterDay(template []byte) []byte {
+	if !bytes.Contains(template, []byte("now")) {
+		return template
+	}
+	return replaceCalls(template, clock, laterTime)
 }

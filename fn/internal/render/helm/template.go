@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 
 	"berth.fn/berth/fn/internal/api/report"
@@ -84,7 +85,22 @@ func (j *job) templateArguments(dir string, flags []string) []string {
 	args := []string{"template", "--values=-", "--skip-schema-validation", "--namespace=" + j.Namespace}
 	args = append(args, flags...)
 	args = append(args, j.cluster.flags()...)
+	args = append(args, templateFlags(j.Template)...)
 	return append(args, "--", j.Name, dir)
+}
+
+func templateFlags(template *chart.Template) []string {
+	if template == nil {
+		return nil
+	}
+	flags := []string{fmt.Sprintf("--include-crds=%t", !template.SkipsCRDs)}
+	for _, assignment := range template.Set {
+		flags = append(flags, "--set="+assignment)
+	}
+	for _, assignment := range template.SetString {
+		flags = append(flags, "--set-string="+assignment)
+	}
+	return flags
 }
 
 func (j *job) valuesJSON() []byte {

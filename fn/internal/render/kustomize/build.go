@@ -43,6 +43,9 @@ type Options struct {
 	Root string
 	// Offline refuses remote bases, and anything else that kustomize would fetch.
 	Offline bool
+	// Charts, if not nil, fetches the helmCharts in kustomize's stead. It needs a Cache, which has to be closed.
+	Charts Charts
+
 	// Deployment, if not nil, builds the folder as a deployer would.
 	Deployment *Deployment
 	// Overlay takes the place of files on disk.
@@ -126,7 +129,8 @@ func (r *Result) Rebuild(overlay Overlay) (*Result, error) {
 	b := &builder{Options: r.builder.Options, keepGenerated: true, ownSchema: r.builder.ownSchema}
 	b.Overlay = overlay
 	if r.MayVary() {
-		b.Cache = nil // A cached output would hide what varies.
+		b.Cache = newCache(nil) // A cached output would hide what varies.
+		b.Cache.unpacked = r.builder.cache.unpacked
 	}
 	return b.build(r.dir)
 }

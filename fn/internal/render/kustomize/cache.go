@@ -40,6 +40,7 @@ type Cache struct {
 	texts     texts
 	downloads downloads
 	commits   commits
+	unpacked  *unpacked
 	scans     memo.Map[scanKey, Scanned]
 	// secrets holds the answers of secretsIn.
 	secrets memo.Map[string, secrets]
@@ -68,7 +69,7 @@ func NewCache() *Cache {
 }
 
 func newCache(s *store) *Cache {
-	return &Cache{store: s, calls: map[memoryKey][]call{}, outputs: map[memoryKey]*output{}}
+	return &Cache{store: s, unpacked: &unpacked{}, calls: map[memoryKey][]call{}, outputs: map[memoryKey]*output{}}
 }
 
 // request identifies a run of kustomize, as far as that is possible before it starts.

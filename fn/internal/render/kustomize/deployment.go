@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"berth.fn/berth/fn/internal/problem"
+	"berth.fn/berth/fn/internal/render/chart"
 	"berth.fn/berth/fn/internal/render/files"
 	"berth.fn/berth/fn/internal/yaml/fieldpath"
 	"berth.fn/berth/fn/internal/yaml/resource"
@@ -45,6 +46,10 @@ type Deployment struct {
 	// ExtendsSchema says that a kustomization's "openapi" field adds to the built-in schema.
 	// Otherwise the field replaces the schema.
 	ExtendsSchema bool
+
+	// Capabilities is set if the deployer tells the helmCharts of the cluster. It has what the object
+	// states in the place of that.
+	Capabilities *chart.Capabilities
 
 	// Override returns the name of the setting with which the deployer overwrites a field of
 	// every resource after the build, or "" if it leaves the field alone.
@@ -115,6 +120,13 @@ func (d *Deployment) WhyBuildMetadata(k *yamledit.Node) *problem.Error {
 func (d *Deployment) hasRoot() bool       { return d != nil && d.Root != "" }
 func (d *Deployment) acceptsEmpty() bool  { return d != nil && d.AcceptsEmpty }
 func (d *Deployment) extendsSchema() bool { return d != nil && d.ExtendsSchema }
+
+func (d *Deployment) capabilities() *chart.Capabilities {
+	if d == nil {
+		return nil
+	}
+	return d.Capabilities
+}
 
 // edit returns the kustomization in a folder as the deployer would build it.
 func (d *Deployment) edit(dir string, k *yamledit.Node) *yamledit.Node {

@@ -20,10 +20,9 @@ var remoteEntry = regexp.MustCompile(`^(?i)(git::)?((ssh|https?)://|[a-z][a-z0-9
 // firstRemote describes the first thing that a kustomization would fetch, for a message. It returns
 // "" if the kustomization fetches nothing.
 func (rd *reader) firstRemote(dir string, k *yamledit.Node) string {
-	for _, chart := range k.Get("helmCharts").Items() {
-		hasRepository := chart.Get("repo").Text() != ""
-		if hasRepository && !hasChart(dir, k, chart) {
-			return "the chart " + chart.Get("name").Text()
+	for _, c := range helmChartsOf(dir, k) {
+		if c.isPulled() {
+			return "the chart " + c.text("name")
 		}
 	}
 	for _, entry := range rd.loadedPaths(dir, k) {
@@ -65,20 +64,3 @@ func withoutKey(entry string) string {
 
 // credentials matches the user and password of a URL, as in https://me:secret@.
 var credentials = regexp.MustCompile(`(https?://)[^/\s@]+@`)
-
-// hasChart reports whether kustomize has pulled a chart before.
-func hasChart(dir string, k, chart *yamledit.Node) bool {
-	name := chart.Get("name").Text()
-	home := k.Get("helmGlobals").Get("chartHome").Text()
-	if home == "" {
-		home = "charts"
-	}
-	if !filepath.IsAbs(home) {
-		home = filepath.Join(dir, home)
-	}
-	version := chart.Get("version").Text()
-	if version != "" {
-		home = filepath.Join(home, name+"-"+version)
-	}
-	return files.IsDir(filepath.Join(home, name))
-}

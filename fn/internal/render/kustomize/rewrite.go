@@ -11,8 +11,10 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"berth.fn/berth/fn/internal/api/lock"
 	"berth.fn/berth/fn/internal/engine/crd"
 	"berth.fn/berth/fn/internal/problem"
+	"berth.fn/berth/fn/internal/render/chart"
 	"berth.fn/berth/fn/internal/render/files"
 	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
@@ -72,6 +74,9 @@ type findings struct {
 	mayVary bool
 	// hasDownloads says that a file in memory has taken the place of a URL.
 	hasDownloads bool
+	// archives and releases are what the methods of Result with those names return.
+	archives []lock.Chart
+	releases []*chart.Release
 }
 
 // rewriter is the file system for one run of kustomize. It changes each
@@ -174,6 +179,10 @@ func (d *rewriter) prepare(dir string, k *yamledit.Node) (*yamledit.Node, error)
 	d.mayVary = d.mayVary || d.mayRunProgram(k)
 	if k.Get("openapi").Len() > 0 && !d.ownSchema {
 		return nil, errOwnSchema
+	}
+	k, err := d.withCharts(dir, k)
+	if err != nil {
+		return nil, err
 	}
 	if d.Offline {
 		remote := d.reader.firstRemote(dir, k)

@@ -24,6 +24,19 @@ func (r *Resource) Members() []*Resource {
 	return members
 }
 
+// WithoutLists returns some resources with the members of each List in its place.
+func WithoutLists(resources []*Resource) []*Resource {
+	var objects []*Resource
+	for _, r := range resources {
+		if r.IsList() {
+			objects = append(objects, WithoutLists(r.Members())...)
+		} else {
+			objects = append(objects, r)
+		}
+	}
+	return objects
+}
+
 // member reads an item, and fills in from the List what the item does not say itself.
 func (r *Resource) member(item *yamledit.Node) *Resource {
 	m := New(item)

@@ -1,4 +1,8 @@
 kinds:
+# These run no pod themselves, and what they say of images is for a chart or a kustomization: see handedOn.
+- {group: argoproj.io, kind: Application}
+- {group: argoproj.io, kind: ApplicationSet}
+
 - group: argoproj.io
   kind: Rollout
   podSpecs: [spec.template.spec]
@@ -67,16 +71,22 @@ operators:
 handedOn:
 - &chart
   select: {group: argoproj\.io, kind: Application|ApplicationSet}
-  from: [spec.source, "spec.sources[]", spec.template.spec.source, "spec.template.spec.sources[]"]
+  from: [spec.source, "spec.sources[]", spec.sourceHydrator.drySource, spec.template.spec.source, "spec.template.spec.sources[]", spec.template.spec.sourceHydrator.drySource]
   at: chart
   holds: chart
   cause: ApplicationChart
-  why: "Argo CD renders this chart, where berth cannot pin the images: run berth as a plugin (see the Argo CD recipe), or run berth-controller in the cluster, and then ignore this warning"
+  why: "Argo CD renders this chart, which berth sees only in a repository: run berth with -R and charts.render: true, or ignore this warning"
 - <<: *chart
   at: helm.{values,valuesObject,parameters}
   holds: values
   cause: ApplicationValues
-  why: "Argo CD gives it to a chart, which berth does not see: run berth as a plugin (see the Argo CD recipe), or run berth-controller in the cluster, and then ignore this warning"
+  why: "Argo CD gives it to a chart, which berth sees only in a repository: run berth with -R and charts.render: true, or ignore this warning"
+- <<: *chart
+  from: [spec]
+  at: "{generators,templatePatch}"
+  holds: values
+  cause: ApplicationValues
+  why: "Argo CD fills it into Applications, which berth sees only in a repository: run berth with -R, or ignore this warning"
 - <<: *chart
   at: kustomize.images[]
   holds: image
