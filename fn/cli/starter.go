@@ -74,8 +74,7 @@ func newStarter(options command.Options, path string, survey *command.Report, co
 		s.Pipe = "... | "
 	}
 	if survey.IsRepository() {
-		s.Found = fmt.Sprintf("%s, %s and %s", report.Count(contents.Units, "unit"),
-			report.Count(contents.HelmReleases, "HelmRelease"), report.Count(contents.CustomResources, "other custom resource"))
+		s.Found = describeContents(contents)
 		if s.Args == " ." {
 			s.Args = "" // The current folder is the default for a repository.
 		}
@@ -210,4 +209,16 @@ func shellWords(args []string) string {
 		b.WriteString(" " + word)
 	}
 	return report.Printable(b.String())
+}
+
+// describeContents names only the deployer's kinds that a repository has.
+func describeContents(contents command.Contents) string {
+	counts := []string{report.Count(contents.Units, "unit")}
+	if contents.HelmReleases > 0 {
+		counts = append(counts, report.Count(contents.HelmReleases, "HelmRelease"))
+	}
+	if contents.Applications > 0 {
+		counts = append(counts, fmt.Sprintf("%d of Argo CD's Applications and ApplicationSets", contents.Applications))
+	}
+	return strings.Join(counts, ", ") + " and " + report.Count(contents.CustomResources, "other custom resource")
 }

@@ -8,6 +8,7 @@ import (
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/command/workspace"
 	"berth.fn/berth/fn/internal/gitops"
+	"berth.fn/berth/fn/internal/gitops/argocd"
 	"berth.fn/berth/fn/internal/gitops/flux/helmrelease"
 	"berth.fn/berth/fn/internal/gitops/fluxoperator"
 	"berth.fn/berth/fn/internal/gitops/repository"
@@ -16,8 +17,9 @@ import (
 
 // Contents says what some manifests hold.
 type Contents struct {
-	Units, HelmReleases, CustomResources int
-	HasKustomization                     bool
+	// Applications counts an ApplicationSet as one.
+	Units, HelmReleases, Applications, CustomResources int
+	HasKustomization                                   bool
 	// HasCharts says that there are charts, which the policy has to ask for.
 	HasCharts bool
 	// Root is the top of the repository, and Checkout how its clusters know it. Both are zero for other manifests.
@@ -98,6 +100,8 @@ func (c *Contents) add(resources []*resource.Resource) {
 		case helmrelease.Is(r):
 			c.HelmReleases++
 			c.HasCharts = true
+		case argocd.Is(r):
+			c.Applications++
 		case !isBuiltIn && !r.IsLocal():
 			c.CustomResources++
 		}

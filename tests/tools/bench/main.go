@@ -29,6 +29,7 @@ var sections = []section{
 	{"lookups", (*bench).lookUps},
 	{"repository", (*bench).repository},
 	{"overlays", (*bench).overlays},
+	{"applications", (*bench).applications},
 	{"charts", (*bench).charts},
 	{"controller", (*bench).controller},
 }

@@ -7,11 +7,12 @@ import (
 	"berth.fn/berth/fn/internal/api/strict"
 )
 
-// Charts says what berth does about the charts of Flux HelmReleases.
+// Charts says what berth does about the charts of Flux HelmReleases and Argo CD Applications.
 type Charts struct {
 	// Render makes berth run helm on each chart and apply the policy to the output. berth writes
 	// the edits as a post-renderer at the end of the HelmRelease's postRenderers, so that Flux makes
-	// them when it installs the chart. By default a chart is only reported.
+	// them when it installs the chart. An Application has no place for edits, so its chart is only
+	// locked and judged. By default a chart is only reported.
 	Render bool `json:"render"`
 	// KubeVersion is the cluster's version, such as 1.34.0. A chart's templates read it as
 	// .Capabilities.KubeVersion. Without it, a release counts as not seen if its images or pods

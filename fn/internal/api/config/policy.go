@@ -69,7 +69,7 @@ type Spec struct {
 	Kinds []Kind `json:"kinds"`
 	// Embedded names variables, flags and other strings that hold images.
 	Embedded []Embedded `json:"embedded"`
-	// Charts says whether and how the charts of Flux HelmReleases are rendered.
+	// Charts says whether and how the charts of HelmReleases and Applications are rendered.
 	Charts Charts `json:"charts"`
 	// Repository describes the GitOps repository. Only that of the topmost berth.yaml is read.
 	Repository *Repository `json:"repository"`

@@ -19,8 +19,8 @@ type Repository struct {
 	// LoadRestrictor does what the flag --load-restrictor does, for builds that Flux does not make.
 	LoadRestrictor string `json:"loadRestrictor" jsonschema:"enum=LoadRestrictionsRootOnly,enum=LoadRestrictionsNone"`
 	// Assume lists files, relative to this policy, of objects that the clusters have and the
-	// repository lacks or encrypts: sources, and the ConfigMaps and Secrets of valuesFrom and
-	// substituteFrom. An object without content says that nothing in it matters to images or
+	// repository lacks or encrypts: sources, the ConfigMaps and Secrets of valuesFrom and
+	// substituteFrom, and the Secrets of Argo CD's clusters. An object without content says that nothing in it matters to images or
 	// scheduling. berth never edits or deploys these objects.
 	Assume []string `json:"assume"`
 }

@@ -153,7 +153,7 @@ func (w *Workspace) jobFor(ctx context.Context, u *Unit, in *input) Job {
 			return u.found.Find(gitops.Reference{Group: group, Kind: kind, Namespace: namespace, Name: name})
 		}
 	}
-	job.Input.Forced = u.isForced()
+	job.Input.Forced = u.isForced() || in.isRelease // No edit is stored in a release, so a cluster refuses none.
 	// Where kustomize runs berth, no file says what is deployed at present.
 	if (w.IsRepository() || job.IsCompiled) && !u.runsBerth() {
 		job.Input.Stored = in.storedVersions()
@@ -190,6 +190,9 @@ func (in *input) storedVersions() func(*resource.Resource) *yamledit.Node {
 func (w *Workspace) repeatsHooks(u *Unit, in *input) bool {
 	if !w.IsRepository() {
 		return false
+	}
+	if slices.ContainsFunc(in.builds, func(b *kustomize.Result) bool { return b.Releases() != nil }) {
+		return true // Helm never installs a chart that kustomize renders.
 	}
 	deployed := slices.DeleteFunc(slices.Clone(u.found.Destinations(in.deployment)), func(to gitops.Destination) bool { return to.Deployer == nil })
 	return len(deployed) > 0 && !slices.ContainsFunc(deployed, func(to gitops.Destination) bool { return !to.RepeatsHooks })

@@ -36,6 +36,7 @@ func TestTheGeneratedFile(t *testing.T) {
 	wantResults(t, compiled(t, u))
 	wantRendered(t, u)
 	want := "# Written by `berth compile`. Do not edit it: change the policy, and compile again.\n" + `# Each edit is made only where the manifests still fit it, so a new tag cannot fail the build.
+# +argocd:skip-file-rendering
 apiVersion: builtin
 kind: PatchTransformer
 metadata: {name: berth-api-read}

@@ -81,11 +81,12 @@ func (s source) render(ctx context.Context, tools gitops.Tools) ([]*resource.Res
 	return applied, err
 }
 
-// originOf returns where results about a rendered resource go: to its template if the checkout has
-// that, and else to the Application.
+// originOf returns where results about a rendered resource go: to the nearest file that the checkout has.
 func (f folder) originOf(rendered *resource.Resource) resource.Origin {
-	if f.isLocal() && f.has(rendered.File) {
-		return resource.Origin{File: files.Relative(filepath.Join(f.cluster.Root(), f.dir(), rendered.File))}
+	for _, name := range []string{rendered.File, "values.yaml", "Chart.yaml"} {
+		if f.isLocal() && f.has(name) {
+			return resource.Origin{File: files.Relative(filepath.Join(f.cluster.Root(), f.dir(), name))}
+		}
 	}
 	return f.application.Origin
 }

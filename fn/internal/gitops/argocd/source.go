@@ -133,7 +133,7 @@ func (s source) follow(t *gitops.Target) *chart.Error {
 }
 
 var errPlugin = chart.Errorf(report.Plugin, "a plugin makes its manifests").
-	Fix("have the plugin pipe them through `berth render`, or use berth-controller, and then ignore this warning")
+	Fix("see to it that the plugin runs `berth render`, or only builds a compiled kustomization, and then ignore this warning")
 
 func brokenSource(format string, args ...any) *chart.Error {
 	return chart.Errorf(report.BrokenSource, "Argo CD cannot build it, since "+format, args...)

@@ -93,7 +93,8 @@ func (s *search) passOverKustomizations() {
 // lists. Those files are edited in place, so the kustomization is no unit unless a deployer builds it.
 func (s *search) isAppliedAsFiles(f *folder) bool {
 	isTaken := func(path string) bool {
-		return s.takenBy[path].isFollowed() && filepath.Base(path) != kustomize.GeneratedFile
+		t := s.takenBy[path]
+		return t.isFollowed() && files.IsWithin(f.path, t.folder.path) && filepath.Base(path) != kustomize.GeneratedFile
 	}
 	return f.kustomization != nil && !s.isDeployed(f) && !s.isListed(f.path) && slices.ContainsFunc(f.kustomization.lists, isTaken)
 }

@@ -95,6 +95,7 @@ func (r *round) targetsIn(v visit) []target {
 	// Nothing tells whether a release that fails has deployers' objects.
 	if found.isUnbuilt && (found.deployers != nil || v.target().Release != nil) {
 		r.unbuilt = v.folder.path
+		fmt.Fprintln(r.earlier.hash, r.unbuilt)
 		// The object of a base may get its path from an overlay, and would be taken to deploy everything.
 		targets = slices.DeleteFunc(targets, func(t target) bool { return t.Path == "" })
 	}

@@ -144,7 +144,7 @@ func TestUnits(t *testing.T) {
 				argo("Application", "c", "source: {repoURL: 'https://git.example.com/acme/fleet', path: app, plugin: {name: p}}") +
 				argo("ApplicationSet", "d", "template: {spec: {source: {repoURL: 'https://git.example.com/acme/fleet', path: '{{path}}'}}}"),
 			"app/kustomization.yaml": "resources: [c.yaml]", "app/c.yaml": manifest, "plain/c.yaml": manifest, "plain/deep/d.yaml": manifest,
-		}, []string{"app: [a-c]", "argo: all.yaml unseen:b unseen:c unseen:d", "plain: c.yaml d.yaml"}},
+		}, []string{"app: [a-c]", "argo: all.yaml unseen:c", "argo:", "plain: c.yaml d.yaml"}},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			if got := describe(t, tc.tree); !slices.Equal(got, tc.want) {

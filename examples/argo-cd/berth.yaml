@@ -1,0 +1,18 @@
+# +argocd:skip-file-rendering
+apiVersion: berth.fn/v1
+kind: WorkloadPolicy
+metadata:
+  name: platform
+  annotations:
+    config.kubernetes.io/local-config: "true"
+spec:
+  repository:
+    urls: [https://git.example.com/acme/fleet]
+    branch: main
+  charts:
+    render: true
+  images:
+    - match: "*"
+  # Only for this example: ask the test registry instead of Docker Hub.
+  registries:
+    - {host: docker.io, resolveFrom: "127.0.0.1:5055"}

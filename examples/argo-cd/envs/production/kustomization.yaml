@@ -1,0 +1,5 @@
+resources:
+  - ../staging
+images:
+  - name: nginx
+    newTag: "1.27"
