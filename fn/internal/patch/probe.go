@@ -44,10 +44,7 @@ func (p probe) holdsFor(root *yamledit.Node) bool {
 
 // probesFor returns the probes that may tell some versions apart, best first.
 func (b *build) probesFor(versions []int) []probe {
-	var edits []Edit
-	for _, version := range versions {
-		edits = append(edits, b.changes[version].Edits...)
-	}
+	edits := b.distinctEdits(versions)
 	var probes []probe
 	for _, version := range versions {
 		r := b.changes[version].Resource
@@ -62,6 +59,26 @@ func (b *build) probesFor(versions []int) []probe {
 	}
 	slices.SortFunc(probes, compare)
 	return slices.CompactFunc(probes, func(a, b probe) bool { return compare(a, b) == 0 })
+}
+
+// distinctEdits leaves out the edits that lead to the same probes as another. A thousand versions may
+// well have the same ones.
+func (b *build) distinctEdits(versions []int) []Edit {
+	var edits []Edit
+	isKnown := map[string]bool{}
+	for _, version := range versions {
+		for _, e := range b.changes[version].Edits {
+			key := e.place.pointer()
+			if !e.IsImage() {
+				key += " " + e.At.Node.JSON() + " " + e.Value.JSON()
+			}
+			if !isKnown[key] {
+				isKnown[key] = true
+				edits = append(edits, e)
+			}
+		}
+	}
+	return edits
 }
 
 // probesAround returns those about the place of an edit in some version. They quote no value but names

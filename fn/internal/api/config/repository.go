@@ -20,8 +20,8 @@ type Repository struct {
 	LoadRestrictor string `json:"loadRestrictor" jsonschema:"enum=LoadRestrictionsRootOnly,enum=LoadRestrictionsNone"`
 	// Assume lists files, relative to this policy, of objects that the clusters have and the
 	// repository lacks or encrypts: sources, the ConfigMaps and Secrets of valuesFrom and
-	// substituteFrom, and the Secrets of Argo CD's clusters. An object without content says that nothing in it matters to images or
-	// scheduling. berth never edits or deploys these objects.
+	// substituteFrom, and the Secrets of Argo CD's clusters. An object without content says that
+	// nothing in it matters to images or scheduling. berth never edits or deploys these objects.
 	Assume []string `json:"assume"`
 }
 

@@ -5,6 +5,7 @@ package argocd
 import (
 	"slices"
 
+	"berth.fn/berth/fn/internal/api/record"
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/gitops"
 	"berth.fn/berth/fn/internal/gitops/argocd/appset"
@@ -43,6 +44,10 @@ func (Deployer) ImagesField() string { return "spec" }
 func (Deployer) Expand(object *resource.Resource, cluster gitops.Cluster) ([]*resource.Resource, report.Results) {
 	if object.Kind != applicationSet {
 		return nil, nil
+	}
+	// discover may pin an image in a generator. The targets must be the same before and after that.
+	if undone, err := record.Undo(object.Node); err == nil && undone.Authored != object.Node {
+		object = object.As(undone.Authored)
 	}
 	applications, warnings := appset.Expand(object, cluster)
 	return applications, slices.Concat(warnings, fields.Warnings(object), unsyncedApplications(object))

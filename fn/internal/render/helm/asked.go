@@ -71,7 +71,7 @@ func (f files) actionsWith(words ...string) string {
 		if !isTemplate(name) {
 			continue
 		}
-		for _, text := range action.FindAllString(string(f[name]), -1) {
+		for _, text := range action().FindAllString(string(f[name]), -1) {
 			lower := strings.ToLower(text)
 			if slices.ContainsFunc(words, func(word string) bool { return strings.Contains(lower, word) }) {
 				found.WriteString(text)

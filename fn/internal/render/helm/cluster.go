@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"berth.fn/berth/fn/internal/memo"
 	"berth.fn/berth/fn/internal/render/chart"
 )
 
@@ -63,7 +64,7 @@ func (j *job) clusterFor(mentions func(word string) bool) cluster {
 		if _, isChecked := isMentioned[group]; !isChecked {
 			isMentioned[group] = mentions(group)
 		}
-		if isMentioned[group] && apiName.MatchString(api) {
+		if isMentioned[group] && apiName().MatchString(api) {
 			known.APIs = append(slices.Clip(known.APIs), api)
 		}
 	}
@@ -82,11 +83,11 @@ func (j *job) mentions(f files, word string) bool {
 
 var (
 	// apiName matches example.com/v1 and example.com/v1/Widget. A CRD's fields could hold anything.
-	apiName = regexp.MustCompile(`^[\w.-]+/\w+(/\w+)?$`)
+	apiName = memo.Regexp(`^[\w.-]+/\w+(/\w+)?$`)
 	// kindSuffix matches /Deployment in apps/v1/Deployment.
-	kindSuffix = regexp.MustCompile(`/[A-Z]\w*$`)
+	kindSuffix = memo.Regexp(`/[A-Z]\w*$`)
 	// hasAPI matches the call in {{ if $.Capabilities.APIVersions.Has "apps/v1" }}.
-	hasAPI = regexp.MustCompile(`([\s(|{])[$.\w]*\.Capabilities\.APIVersions\.Has\b`)
+	hasAPI = memo.Regexp(`([\s(|{])[$.\w]*\.Capabilities\.APIVersions\.Has\b`)
 )
 
 // served returns, sorted, all that the cluster has in .Capabilities.APIVersions.
@@ -98,7 +99,7 @@ func (c cluster) served() []string {
 	_, _ = fmt.Sscanf(strings.TrimPrefix(c.Version, "v"), "%d.%d", &major, &minor) // The policy has checked the syntax.
 	var served []string
 	for _, api := range slices.Concat(builtInAPIs(minor), c.APIs) {
-		served = append(served, api, kindSuffix.ReplaceAllString(api, ""))
+		served = append(served, api, kindSuffix().ReplaceAllString(api, ""))
 	}
 	slices.Sort(served)
 	return slices.Compact(served)
@@ -117,7 +118,7 @@ func (c cluster) answerHas(template []byte) []byte {
 	if c.otherAPIs != "" {
 		pattern += "|" + c.otherAPIs
 	}
-	return replaceCalls(template, hasAPI, "regexMatch `^(?:"+pattern+")$`")
+	return replaceCalls(template, hasAPI(), "regexMatch `^(?:"+pattern+")$`")
 }
 
 // literally escapes the name of an API for a regular expression. A backslash would not survive in JSON.
@@ -127,5 +128,5 @@ func literally(api string) string { return strings.ReplaceAll(api, ".", "[.]") }
 // the character before the name.
 func replaceCalls(template []byte, call *regexp.Regexp, replacement string) []byte {
 	expansion := []byte("${1}" + strings.ReplaceAll(replacement, "$", "$$"))
-	return action.ReplaceAllFunc(template, func(found []byte) []byte { return call.ReplaceAll(found, expansion) })
+	return action().ReplaceAllFunc(template, func(found []byte) []byte { return call.ReplaceAll(found, expansion) })
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"berth.fn/berth/fn/internal/api/report"
+	"berth.fn/berth/fn/internal/memo"
 	"berth.fn/berth/fn/internal/problem"
 	"berth.fn/berth/fn/internal/render/chart"
 	"berth.fn/berth/fn/internal/yaml/resource"
@@ -57,7 +58,7 @@ func (j *job) addDoubts(ctx context.Context, c loaded, out rendering) rendering 
 }
 
 // failCall matches the call in {{ fail "too old" }}.
-var failCall = regexp.MustCompile(`([\s(|{])fail\b`)
+var failCall = memo.Regexp(`([\s(|{])fail\b`)
 
 // renderIn renders a chart for another cluster. It passes over the chart's own checks, since those
 // are likely to object to a cluster that is made up.
@@ -66,7 +67,7 @@ func (j *job) renderIn(ctx context.Context, other cluster, f files, values []byt
 		if !bytes.Contains(template, []byte("fail")) {
 			return template
 		}
-		return replaceCalls(template, failCall, "and (print)")
+		return replaceCalls(template, failCall(), "and (print)")
 	}
 	there := *j
 	there.cluster = other
@@ -88,7 +89,7 @@ func (j *job) doubtVersion(ctx context.Context, f files) doubt {
 }
 
 // assumedVersion matches the version that berth has made up, with or without its last number.
-var assumedVersion = regexp.MustCompile(`1\.` + strconv.Itoa(assumedMinor) + `(\.0)?`)
+var assumedVersion = memo.Regexp(`1\.` + strconv.Itoa(assumedMinor) + `(\.0)?`)
 
 // withoutAssumedVersion turns an image such as kubectl:v1.36.0 into a placeholder, if it follows the
 // cluster's version. No cluster is known to run it, and it may not even exist.
@@ -97,14 +98,14 @@ func withoutAssumedVersion(resources []*resource.Resource, versions doubt) []*re
 		return resources
 	}
 	replace := func(text string) string {
-		if !assumedVersion.MatchString(text) {
+		if !assumedVersion().MatchString(text) {
 			return text
 		}
 		hasText := func(r *resource.Resource) bool { return r.Node.HasString(func(s string) bool { return s == text }) }
 		if slices.ContainsFunc(versions.resources, hasText) {
 			return text
 		}
-		return assumedVersion.ReplaceAllLiteralString(text, chart.Unknown)
+		return assumedVersion().ReplaceAllLiteralString(text, chart.Unknown)
 	}
 	replaced := make([]*resource.Resource, len(resources))
 	for i, r := range resources {
@@ -181,7 +182,7 @@ func (j *job) possibleAPIs() string {
 	var patterns []string
 	for _, api := range j.APIVersions {
 		isKindInIt := func(other string) bool { return strings.HasPrefix(other, api+"/") }
-		if !kindSuffix.MatchString(api) && !slices.ContainsFunc(j.cluster.APIs, isKindInIt) {
+		if !kindSuffix().MatchString(api) && !slices.ContainsFunc(j.cluster.APIs, isKindInIt) {
 			patterns = append(patterns, literally(api)+"/.+")
 		}
 	}

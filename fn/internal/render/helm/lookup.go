@@ -74,7 +74,7 @@ func (f files) callersOfLookup() []string {
 	var callers []string
 	for _, name := range slices.Sorted(maps.Keys(f)) {
 		mayCall := !isManual(name) && bytes.Contains(f[name], []byte("lookup"))
-		if mayCall && slices.ContainsFunc(action.FindAll(f[name], -1), lookupCall.Match) {
+		if mayCall && slices.ContainsFunc(action().FindAll(f[name], -1), lookupCall.Match) {
 			callers = append(callers, name)
 		}
 	}
@@ -90,7 +90,7 @@ func (f files) textsToFind(callers []string) []string {
 		if !runsSomething().Match(f[name]) {
 			continue
 		}
-		for _, found := range action.FindAllString(string(f[name]), -1) {
+		for _, found := range action().FindAllString(string(f[name]), -1) {
 			if !comparison().MatchString(found) || strings.Contains(found, ".Values") {
 				continue
 			}
@@ -130,7 +130,7 @@ func (j *job) renderFinding(ctx context.Context, other cluster, f files, callers
 func objectFor(template []byte, text string) chart.Values {
 	object := chart.Values{}
 	keys := chart.Values{}
-	for _, found := range action.FindAllString(string(template), -1) {
+	for _, found := range action().FindAllString(string(template), -1) {
 		for _, match := range quotedWord().FindAllStringSubmatch(found, -1) {
 			keys[match[1]] = text
 		}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"berth.fn/berth/fn/internal/memo"
 	"berth.fn/berth/fn/internal/problem"
 	"berth.fn/berth/fn/internal/render/chart"
 	"berth.fn/berth/fn/internal/yaml/resource"
@@ -70,15 +71,15 @@ func (j *job) renderAgain(ctx context.Context, f files, values []byte) (renderin
 
 var (
 	// action matches an action of a template, such as {{ .Values.name }}. The others match within one.
-	action = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
+	action = memo.Regexp(`(?s)\{\{.*?\}\}`)
 	// random matches the call of a function that uses chance, as in {{ randAlpha 5 }}.
-	random = regexp.MustCompile(`[\s(|{](?:(?:rand|gen)[A-Z]\w*|uuidv4|shuffle|bcrypt|htpasswd|encryptAES)\b`)
+	random = memo.Regexp(`[\s(|{](?:(?:rand|gen)[A-Z]\w*|uuidv4|shuffle|bcrypt|htpasswd|encryptAES)\b`)
 	// clock matches the call in {{ now | date "2006" }}, and captures the character before it.
-	clock = regexp.MustCompile(`([\s(|{])now\b`)
+	clock = memo.Regexp(`([\s(|{])now\b`)
 	// revision matches all of an operand such as $.Release.Revision.
-	revision = regexp.MustCompile(`[$.\w]*\.Release\.Revision\b`)
+	revision = memo.Regexp(`[$.\w]*\.Release\.Revision\b`)
 	// history matches what differs between an install and an upgrade, such as .Release.IsInstall.
-	history = regexp.MustCompile(`\.Release\.(?:Revision|IsInstall|IsUpgrade)\b`)
+	history = memo.Regexp(`\.Release\.(?:Revision|IsInstall|IsUpgrade)\b`)
 )
 
 // hints are the words without which a file need not be searched for random, clock or history.
@@ -86,7 +87,7 @@ var (
 var hints = []string{"rand", "genCA", "Cert", "genPrivateKey", "uuidv4", "shuffle", "crypt", "htpasswd", "now", ".Revision", ".Release.Is"}
 
 // varies reports whether a template uses chance, the time or the release's history.
-func varies(template []byte) bool { return uses(template, random, clock, history) }
+func varies(template []byte) bool { return uses(template, random(), clock(), history()) }
 
 // uses reports whether an action that is no comment matches one of some patterns.
 func uses(template []byte, patterns ...*regexp.Regexp) bool {
@@ -95,7 +96,7 @@ func uses(template []byte, patterns ...*regexp.Regexp) bool {
 	if !hasHint {
 		return false
 	}
-	for _, found := range action.FindAllString(text, -1) {
+	for _, found := range action().FindAllString(text, -1) {
 		isComment := strings.Contains(found, "/*")
 		if !isComment && slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(found) }) {
 			return true
@@ -127,7 +128,7 @@ func (f files) mayVary(resources []*resource.Resource) bool {
 			return true
 		}
 		// A template that is empty in an install may render something in an upgrade.
-		if !rendersAnything[base] && uses(content, history) {
+		if !rendersAnything[base] && uses(content, history()) {
 			return true
 		}
 	}
@@ -151,8 +152,8 @@ const laterTime = "((now.AddDate 1 1 1).Add 3661000000000)"
 
 // asLater is later for one template.
 func asLater(template []byte) []byte {
-	return action.ReplaceAllFunc(template, func(found []byte) []byte {
-		return revision.ReplaceAll(onLaterDay(found), []byte("2"))
+	return action().ReplaceAllFunc(template, func(found []byte) []byte {
+		return revision().ReplaceAll(onLaterDay(found), []byte("2"))
 	})
 }
 
@@ -161,5 +162,5 @@ func onLaterDay(template []byte) []byte {
 	if !bytes.Contains(template, []byte("now")) {
 		return template
 	}
-	return replaceCalls(template, clock, laterTime)
+	return replaceCalls(template, clock(), laterTime)
 }

@@ -82,12 +82,6 @@ handedOn:
   cause: ApplicationValues
   why: "Argo CD gives it to a chart, which berth sees only in a repository: run berth with -R and charts.render: true, or ignore this warning"
 - <<: *chart
-  from: [spec]
-  at: "{generators,templatePatch}"
-  holds: values
-  cause: ApplicationValues
-  why: "Argo CD fills it into Applications, which berth sees only in a repository: run berth with -R, or ignore this warning"
-- <<: *chart
   at: kustomize.images[]
   holds: image
   cause: SetByDeployer
