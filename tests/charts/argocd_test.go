@@ -238,3 +238,10 @@ func TestHelmChartsAreLockedAndCached(t *testing.T) {
 	f.run("rm -r " + f.home + "/berth")
 	f.has(f.fail("berth check -R"), "berth update")
 }
+
+func TestApplicationIsReadAsKubernetesReadsIt(t *testing.T) {
+	f := newArgoFixture(t, webChart("1.0.0"))
+	f.write("argocd/web.yaml", application("web", `source: {repoURL: "CHARTS", chart: web, targetRevision: 1.0.0, helm: {valuesObject: {tags: {main: no, quoted: "no"}}}}`))
+	f.run("berth compile")
+	f.lists("web main:false unpinned", "web quoted:no unpinned")
+}

@@ -52,9 +52,16 @@ func (w *Workspace) FindUnitsToChange(ctx context.Context) {
 	isOther := func(path string) bool { return !files.IsKustomization(path) }
 	if slices.ContainsFunc(paths, isCompiled) && !slices.ContainsFunc(paths, isOther) {
 		w.findInRepository(ctx)
-		return
+	} else {
+		w.FindUnits(ctx)
 	}
-	w.FindUnits(ctx)
+	// The generated file of any unit could break such a generator.
+	var harmed report.Results
+	for _, u := range w.units {
+		isHarmless := func(r report.Result) bool { return !r.Is(report.GeneratorReadsGenerated) }
+		harmed = append(harmed, slices.DeleteFunc(slices.Clone(u.unseen), isHarmless)...)
+	}
+	w.abort(harmed)
 }
 
 func isCompiled(dir string) bool {

@@ -22,7 +22,7 @@ func (s *search) finishDiscovery(untagged []*fieldpath.Path) {
 	s.explainExceptedKind()
 	s.withholdDoubtful()
 
-	s.Undescribed = s.isDiscoverable && s.showsPods()
+	s.Undescribed = s.isDiscoverable && s.showsPods() && !handsOn(s.Resource)
 	hasInferredImage := slices.ContainsFunc(s.Images, func(i *Image) bool { return i.FoundBy.isInferred() })
 	if s.isDiscoverable || hasInferredImage {
 		s.applyExceptions()

@@ -3,6 +3,7 @@ package site
 import (
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"berth.fn/berth/fn/internal/api/config"
@@ -38,6 +39,11 @@ const (
 	holdsValues = "values" // the values of a chart: a map, YAML text or a list of parameters
 	holdsImage  = "image"  // an entry of kustomize's images
 )
+
+// handsOn reports whether a resource is of a kind that hands its images on, and so has no pods of its own.
+func handsOn(r *resource.Resource) bool {
+	return slices.ContainsFunc(builtinCatalog().HandedOn, func(entry handedOnEntry) bool { return entry.Select.Selects(r) })
+}
 
 // findHandedOn reports the images that the resource, or one that is wrapped in it, hands on.
 func (s *search) findHandedOn(wrapped []*fieldpath.Path) {

@@ -46,9 +46,10 @@ func (Deployer) Expand(object *resource.Resource, cluster gitops.Cluster) ([]*re
 		return nil, nil
 	}
 	// discover may pin an image in a generator. The targets must be the same before and after that.
-	if undone, err := record.Undo(object.Node); err == nil && undone.Authored != object.Node {
+	if undone, err := record.Undo(object.Node); err == nil {
 		object = object.As(undone.Authored)
 	}
+	object = object.As(object.Node.WithOldBooleans())
 	applications, warnings := appset.Expand(object, cluster)
 	return applications, slices.Concat(warnings, fields.Warnings(object), unsyncedApplications(object))
 }
@@ -58,6 +59,7 @@ func (Deployer) Targets(object *resource.Resource, cluster gitops.Cluster) ([]gi
 	if object.Kind != application {
 		return nil, nil
 	}
+	object = object.As(object.Node.WithOldBooleans())
 	var targets []gitops.Target
 	findings := slices.Concat(fields.Warnings(object), unsyncedFields(object))
 	for _, at := range sourcesOf(object) {

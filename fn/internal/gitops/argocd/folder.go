@@ -72,10 +72,13 @@ func isUnset(settings *yamledit.Node) bool {
 func overridesOf(application string) string { return ".argocd-source-" + application + ".yaml" }
 
 // instanceName returns the name by which the repo-server knows the Application. That has the namespace
-// in it unless this is Argo CD's own, which only a file of overrides can tell.
+// in it unless this is Argo CD's own. If the cluster does not show that, only a file of overrides can tell.
 func (f folder) instanceName() string {
-	qualified := f.application.Namespace + "_" + f.application.Name
-	if f.has(overridesOf(qualified)) {
+	namespace := f.application.Namespace
+	settings := f.cluster.Find(gitops.Reference{Kind: "ConfigMap", Name: "argocd-cmd-params-cm"})
+	isElsewhere := len(settings) == 1 && !settings[0].MayBeIn(namespace)
+	qualified := namespace + "_" + f.application.Name
+	if isElsewhere || f.has(overridesOf(qualified)) {
 		return qualified
 	}
 	return f.application.Name
@@ -103,7 +106,7 @@ func (f *folder) override(name string) *chart.Error {
 	if err != nil {
 		return brokenSource("%s is not valid YAML: %v", name, problem.Errorf("%v", err).OnLine(0))
 	}
-	overrides := cmp.Or(stream.Docs()...)
+	overrides := cmp.Or(stream.Docs()...).WithOldBooleans()
 	if overrides.Kind() != yamledit.Mapping && !gitops.IsZero(overrides) {
 		return brokenSource("%s holds no map", name).Fix("write it like the source of an Application")
 	}

@@ -104,6 +104,7 @@ func (s *search) assignTaken() {
 	for _, path := range slices.Sorted(maps.Keys(s.takenBy)) {
 		t := s.takenBy[path]
 		info, err := os.Lstat(path)
+		s.warnOfLocalConfig(t.folder, path)
 		switch {
 		case s.isAssigned[path] || s.isIgnoredAtAll(path):
 		case slices.Contains(s.standIns, path):
@@ -115,6 +116,19 @@ func (s *search) assignTaken() {
 			s.warnOfLink(t.folder, path)
 		default:
 			s.addToUnit(s.manifestAt(path), s.unitOfFiles(t.folder))
+		}
+	}
+}
+
+// warnOfLocalConfig warns of a resource that berth passes over as local config, and that is applied all the same.
+func (s *search) warnOfLocalConfig(owner *folder, path string) {
+	if s.isIgnoredAtAll(path) {
+		return
+	}
+	for _, r := range resource.WithoutLists(s.manifestAt(path).resources()) {
+		if r.IsMarkedLocal() && !isBerthResource(r) && r.Node.Get("spec") != nil {
+			s.warn(owner, report.AppliedLocalConfig, path, "Argo CD applies its %s, which berth passes over as local config", r).
+				Fix("remove the annotation %s, or start the file with the comment `# %s`", resource.LocalConfig, files.SkipRendering)
 		}
 	}
 }

@@ -232,7 +232,22 @@ func (r *Repository) Files(dirs []string) (found []*files.File, unread []string)
 			}
 		}
 	}
-	return found, unread
+	return append(found, r.editedLeftOut(dirs)...), unread
+}
+
+// editedLeftOut returns the files with berth's edits that the walk has left out, although no IgnoreFile
+// names them. A deployer that chooses its files by itself may have taken those.
+func (r *Repository) editedLeftOut(dirs []string) []*files.File {
+	var found []*files.File
+	for _, path := range r.leftOutFiles() {
+		isAsked := slices.ContainsFunc(dirs, func(dir string) bool { return files.IsWithin(path, dir) })
+		if isAsked && files.HasManifestExtension(path) && !r.isIgnoredAtAll(path) {
+			m := &manifest{path: path}
+			r.readManifest(m)
+			found = append(found, m.read.Files...)
+		}
+	}
+	return found
 }
 
 // Compiled returns the kustomizations in and below some folders that have a generated file.

@@ -1,8 +1,4 @@
 kinds:
-# These run no pod themselves, and what they say of images is for a chart or a kustomization: see handedOn.
-- {group: argoproj.io, kind: Application}
-- {group: argoproj.io, kind: ApplicationSet}
-
 - group: argoproj.io
   kind: Rollout
   podSpecs: [spec.template.spec]

@@ -25,7 +25,8 @@ type expander struct {
 	cluster   gitops.Cluster
 	templates *templates
 	// clusters returns those that Argo CD deploys to.
-	clusters func() knownClusters
+	clusters       func() knownClusters
+	generatedFiles func() []string
 }
 
 // Expand returns the Applications of a set, which must be as it is applied. The warnings say why Argo CD
@@ -33,6 +34,7 @@ type expander struct {
 func Expand(set *resource.Resource, cluster gitops.Cluster) ([]*resource.Resource, report.Results) {
 	e := &expander{set: set, spec: fieldpath.Root(set.Node).Key("spec"), cluster: cluster}
 	e.clusters = sync.OnceValue(e.findClusters)
+	e.generatedFiles = sync.OnceValue(e.findGeneratedFiles)
 	var invalid *problem.Error
 	e.templates, invalid = newTemplates(e.spec.Node)
 	if invalid != nil {
@@ -144,7 +146,7 @@ func (e *expander) patched(application *yamledit.Node, params parameters) (*yaml
 	if stream.Docs()[0].Kind() != yamledit.Mapping {
 		return nil, problem.Errorf("what the patch gives is no map")
 	}
-	patched := gitops.MergePatch(application, stream.Docs()[0])
+	patched := gitops.MergePatch(application, stream.Docs()[0].WithOldBooleans())
 	// Argo CD lets no patch change the project.
 	return patched.With("spec", patched.Get("spec").With("project", application.Get("spec").Get("project"))), nil
 }

@@ -17,6 +17,8 @@ import (
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/gitops"
 	"berth.fn/berth/fn/internal/problem"
+	"berth.fn/berth/fn/internal/render/files"
+	"berth.fn/berth/fn/internal/render/kustomize"
 	"berth.fn/berth/fn/internal/yaml/fieldpath"
 )
 
@@ -109,6 +111,7 @@ func (e *expander) foldersMatching(pattern string) []string {
 }
 
 func (e *expander) files(generator *fieldpath.Path) ([]parameters, *gap) {
+	e.refuseGeneratedFiles(generator.Key("files"))
 	var all []parameters
 	for _, file := range chosen(generator.Key("files"), e.filesMatching) {
 		objects, err := readObjects(e.cluster.FS(), file)
@@ -128,14 +131,40 @@ func (e *expander) files(generator *fieldpath.Path) ([]parameters, *gap) {
 	return all, nil
 }
 
-// filesMatching returns the files that a pattern stands for.
+// refuseGeneratedFiles reports an error if a generator would take a file that `berth compile` may write.
+// The set would then fail, or make further Applications.
+func (e *expander) refuseGeneratedFiles(entries *fieldpath.Path) {
+	taken := chosen(entries, func(pattern string) []string { return e.matching(pattern, e.generatedFiles()) })
+	if len(taken) > 0 {
+		e.warnings.Errorf(report.GeneratorReadsGenerated, report.Place{Resource: e.set, Field: entries.String()},
+			"this generator would take berth's %s for parameters", taken[0]).
+			Fix(`add the entry {path: "**/%s", exclude: true}`, kustomize.GeneratedFile)
+	}
+}
+
+// findGeneratedFiles returns the path that a generated file would have beside each kustomization.
+func (e *expander) findGeneratedFiles() []string {
+	var paths []string
+	for _, file := range e.cluster.Paths() {
+		if files.IsKustomizationFile(file) {
+			paths = append(paths, path.Join(path.Dir(file), kustomize.GeneratedFile))
+		}
+	}
+	return paths
+}
+
 func (e *expander) filesMatching(pattern string) []string {
+	return e.matching(pattern, e.candidates(path.Clean(pattern)))
+}
+
+// matching returns those of some files that a pattern stands for.
+func (e *expander) matching(pattern string, paths []string) []string {
 	pattern = path.Clean(pattern)
 	matches := pathspec(pattern)
 	if e.usesNewGlobbing() {
 		matches = func(file string) bool { return doublestar.MatchUnvalidated(pattern, file) }
 	}
-	return slices.DeleteFunc(slices.Clone(e.candidates(pattern)), func(file string) bool { return !matches(file) })
+	return slices.DeleteFunc(slices.Clone(paths), func(file string) bool { return !matches(file) })
 }
 
 // pathspec matches as `git ls-files` does, which Argo CD asks by default. A * also matches a slash, and
@@ -158,8 +187,8 @@ func (e *expander) usesNewGlobbing() bool {
 }
 
 // readObjects returns the map in a file, or those in its list.
-func readObjects(files fs.FS, name string) ([]parameters, error) {
-	text, err := fs.ReadFile(files, name)
+func readObjects(tree fs.FS, name string) ([]parameters, error) {
+	text, err := fs.ReadFile(tree, name)
 	if err != nil {
 		return nil, problem.Errorf("%s cannot be read, or is a link that leaves the repository", name)
 	}
