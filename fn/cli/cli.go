@@ -93,7 +93,7 @@ func newRoot(stdout io.Writer) *cobra.Command {
 	}
 	root.SetOut(stdout)
 	root.SetVersionTemplate("{{.Version}}\n")
-	root.AddCommand(newInit(), newCompile(), newRender(), newLock(), newUpdate(), newCheck(), newList(), newKinds(), newRevert(), newVersion())
+	root.AddCommand(newInit(), newCompile(), newRender(), newLock(), newUpdate(), newCheck(), newList(), newAudit(), newKinds(), newRevert(), newVersion())
 
 	// cobra would answer a misspelt topic or shell with help and status 0.
 	root.InitDefaultHelpCmd()

@@ -2,10 +2,12 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/command/lockfile"
+	"berth.fn/berth/fn/internal/deliver/admission"
 	"berth.fn/berth/fn/internal/imageref"
 )
 
@@ -13,7 +15,7 @@ import (
 func withMoves(out outcome) outcome {
 	// Where one unit fails, the moves in the others are saved, and so need their table.
 	if out.OK() || out.Locks.Moves != nil || out.Locks.ChartMoves != nil {
-		out.stdout = movesTables(out.Locks)
+		out.stdout = movesTables(out.Locks) + restartsTable(out.Restarts)
 	}
 	return out
 }
@@ -31,6 +33,25 @@ func movesTables(locks lockfile.Summary) string {
 		return "Nothing moved.\n"
 	}
 	return strings.Join(tables, "\n")
+}
+
+// restartsTable says where a move needs more than a commit.
+func restartsTable(restarts []admission.Restart) string {
+	var rows [][]string
+	for _, restart := range restarts {
+		r := restart.Resource
+		workload := code(r.Secrets.Hide(r.String()))
+		if admission.IsListed(r) {
+			workload = "Any that runs it"
+		}
+		rows = append(rows, []string{workload, code(r.Secrets.Hide(restart.Image))})
+	}
+	if rows == nil {
+		return ""
+	}
+	slices.SortFunc(rows, slices.Compare)
+	return "\nThe admission policy edits only new Pods. Once it is deployed, restart these:\n\n" +
+		markdown([]string{"Workload", "Image"}, slices.CompactFunc(rows, slices.Equal))
 }
 
 func imageRows(locks lockfile.Summary) [][]string {

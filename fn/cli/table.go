@@ -27,23 +27,18 @@ func newRow(i engine.Image) row {
 		unit:        i.Unit,
 		resource:    resourceOf(i),
 		container:   cmp.Or(i.Container, i.Part),
-		image:       cmp.Or(i.Image, "(not seen)"),
+		image:       cmp.Or(withShortDigest(i.Image), "(not seen)"),
 		pullPolicy:  i.PullPolicy,
 		tolerations: strings.Join(i.Tolerations, ","),
 		components:  strings.Join(i.Components, ","),
 		status:      string(i.Status()),
-	}
-	const digestShown = len("sha256:") + 12
-	name, digest, hasDigest := strings.Cut(i.Image, "@")
-	if hasDigest {
-		r.image = name + "@" + digest[:min(digestShown, len(digest))]
 	}
 	if i.InString {
 		r.container = strings.TrimSpace(r.container + " (in a string)")
 	}
 	if detail := cmp.Or(string(i.PinnedBy), i.Why.Name); detail != "" {
 		r.status += " (" + detail + ")"
-	} else if hasDigest {
+	} else if strings.Contains(i.Image, "@") {
 		r.status += " (until rendered)"
 	}
 	if i.Excuse.Rule != "" {
@@ -53,6 +48,15 @@ func newRow(i engine.Image) row {
 		r.excuse += ": " + strings.Join(strings.Fields(i.Excuse.Note), " ")
 	}
 	return r
+}
+
+func withShortDigest(image string) string {
+	const digestShown = len("sha256:") + 12
+	name, digest, hasDigest := strings.Cut(image, "@")
+	if !hasDigest {
+		return image
+	}
+	return name + "@" + digest[:min(digestShown, len(digest))]
 }
 
 // resourceOf names the resource of an entry, after its release if it has one. For a file or a folder it

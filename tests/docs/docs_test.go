@@ -113,7 +113,7 @@ func TestEveryPolicyFieldIsExplained(t *testing.T) {
 	for _, text := range pages(t) {
 		manual.WriteString(text)
 	}
-	for _, file := range []string{"policy.go", "kind.go", "selector.go", "registry.go", "toleration.go", "shortform.go"} {
+	for _, file := range []string{"policy.go", "admission.go", "kind.go", "selector.go", "registry.go", "toleration.go", "shortform.go"} {
 		for _, m := range regexp.MustCompile(`json:"(\w+)"`).FindAllStringSubmatch(read(t, "fn/internal/api/config/"+file), -1) {
 			if !regexp.MustCompile("[`. {\n]" + m[1] + "[`:.,}\\[]").MatchString(manual.String()) {
 				t.Errorf("the manual does not mention the field %s of %s", m[1], file)

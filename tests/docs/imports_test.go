@@ -87,6 +87,9 @@ func TestOnlyTheControllerLinksKubernetesClients(t *testing.T) {
 			}
 		}
 	}
+	if strings.Contains(root.Run(t, "go", "list", "-deps", ".").Stdout, "/cel-go/") {
+		t.Error("berth links CEL, which only the API server has to run")
+	}
 	harness.Need(t, "make")
 	if commands := root.Run(t, "make", "--dry-run", "demo").Stdout; strings.Contains(commands, "fn/cmd") || strings.Contains(commands, "./...") {
 		t.Errorf("make demo builds more than berth and the demo:\n%s", commands)

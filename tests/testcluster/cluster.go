@@ -74,6 +74,7 @@ func (c *Cluster) start() error {
 		"--token-auth-file", tokens, "--authorization-mode", "RBAC",
 		"--service-account-issuer", c.url, "--service-account-key-file", key, "--service-account-signing-key-file", key,
 		"--service-cluster-ip-range", "10.0.0.0/24", "--allow-privileged",
+		"--feature-gates", "MutatingAdmissionPolicy=true,ImageVolume=true", "--runtime-config", "admissionregistration.k8s.io/v1beta1=true",
 		"--disable-admission-plugins", "ServiceAccount,TaintNodesByCondition")
 	if err != nil {
 		return err

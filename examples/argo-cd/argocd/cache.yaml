@@ -11,7 +11,7 @@ spec:
     path: charts/cache
     helm:
       valuesObject:
-        tag: "7.4@sha256:81d8d08a8bec959a32a183994a563dff4d9a2140a5ec0f4785181f6f2682b7e6"
+        tag: "7.4"
   destination:
     server: https://kubernetes.default.svc
     namespace: cache

@@ -27,6 +27,7 @@ func Check(ctx context.Context, options Options, demands Demands) *Report {
 	w.RequireOnePolicy()
 	w.Read(ctx, nil)
 	w.RefuseEditedConfigs()
+	w.OpenAdmissions(workspace.ChecksAdmission)
 	w.OpenLocks(workspace.HasBuilds)
 	w.DropRetaggedEntries(report.Error)
 
@@ -42,7 +43,7 @@ func Check(ctx context.Context, options Options, demands Demands) *Report {
 	w.CheckBuilds()
 	w.CheckListedFiles()
 	w.WarnOfUnlistedLocks(mustListLock)
-	w.Deliver(ctx, workspace.Plan{Compile: mustCompile, Rerun: buildFromLock})
+	w.Deliver(ctx, workspace.Plan{Compile: mustCompile, Rerun: buildFromLock, Decide: decideFromLock})
 	w.RefuseStaleFiles()
 	w.ReportUnusedIgnores()
 

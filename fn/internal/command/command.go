@@ -10,8 +10,10 @@ package command
 
 import (
 	"berth.fn/berth/fn/internal/api/report"
+	"berth.fn/berth/fn/internal/command/audit"
 	"berth.fn/berth/fn/internal/command/lockfile"
 	"berth.fn/berth/fn/internal/command/workspace"
+	"berth.fn/berth/fn/internal/deliver/admission"
 	"berth.fn/berth/fn/internal/engine"
 	"berth.fn/berth/fn/internal/render"
 )
@@ -28,6 +30,10 @@ type Report struct {
 	Images []engine.Image
 	// Locks says what a command that saves has done to the locks.
 	Locks lockfile.Summary
+	// Restarts are the workloads that get some of its moves only with new Pods.
+	Restarts []admission.Restart
+	// Workloads are those of a cluster, from an audit.
+	Workloads []audit.Workload
 	// Changes are the files to save. The units that have failed have none.
 	Changes workspace.Changes
 
@@ -82,6 +88,7 @@ func (r *Report) withOutput() *Report {
 // withChanges adds the files to save to a report.
 func (r *Report) withChanges() *Report {
 	r.Locks = r.workspace.Locks()
+	r.Restarts = r.workspace.Restarts(r.Locks.Moves)
 	r.Changes = r.workspace.Changes()
 	return r
 }

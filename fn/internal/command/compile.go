@@ -25,7 +25,7 @@ func Compile(ctx context.Context, options Options) *Report {
 
 	w.RunAgain(ctx, editFromLock)
 	w.WarnOfUnlistedLocks(workspace.All)
-	w.Deliver(ctx, workspace.Plan{Compile: workspace.All, Rerun: buildFromLock})
+	w.Deliver(ctx, workspace.Plan{Compile: workspace.All, Rerun: buildFromLock, Decide: decideFromLock})
 	w.ReportUnusedIgnores()
 	w.FailTogether()
 	return summarize(w, w.Results()).withChanges()
@@ -43,7 +43,7 @@ func Rewrite(ctx context.Context, options Options) *Report {
 	updateLocks(ctx, w, lockOnly)
 
 	w.RunAgain(ctx, editFromLock)
-	w.Deliver(ctx, workspace.Plan{Compile: workspace.None, Rerun: buildFromLock})
+	w.Deliver(ctx, workspace.Plan{Compile: workspace.None, Rerun: buildFromLock, Decide: decideFromLock})
 	w.FailTogether()
 
 	r := summarize(w, w.Results()).withChanges()
@@ -63,6 +63,7 @@ func openToEdit(ctx context.Context, w *workspace.Workspace, layerStep workspace
 	w.RequireOnePolicy()
 	w.Read(ctx, layerStep)
 	w.RevertConfigs()
+	w.OpenAdmissions(workspace.WritesAdmission)
 	w.OpenLocks(createLock)
 	w.DropRetaggedEntries(report.Warning)
 	w.RefuseLocksOutside()

@@ -10,7 +10,7 @@ import (
 func List(ctx context.Context, options Options) *Report {
 	w := workspace.New(options)
 	defer w.Close()
-	openToRead(ctx, w)
+	openToRead(ctx, w, workspace.ReadsAdmission)
 
 	w.Run(ctx, inspect)
 	w.ReportUnmatched()
@@ -23,7 +23,7 @@ func List(ctx context.Context, options Options) *Report {
 func ListRendered(ctx context.Context, options Options) *Report {
 	w := workspace.New(options)
 	defer w.Close()
-	openToRead(ctx, w)
+	openToRead(ctx, w, workspace.WritesAdmission)
 
 	w.Run(ctx, applyAndList)
 	w.ReportUnmatched()

@@ -17,6 +17,7 @@ func Lock(ctx context.Context, options Options, prune bool) *Report {
 	w.FindPolicies()
 	w.RequireOnePolicy()
 	w.Read(ctx, applyAndLock)
+	w.OpenAdmissions(workspace.WritesAdmission)
 	w.OpenLocks(workspace.All)
 	w.DropRetaggedEntries(report.Warning)
 	w.RefuseLocksOutside()

@@ -11,7 +11,7 @@ import (
 func Render(ctx context.Context, options Options) *Report {
 	w := workspace.New(options)
 	defer w.Close()
-	openToRead(ctx, w)
+	openToRead(ctx, w, workspace.WritesAdmission)
 
 	w.Run(ctx, applyToPrint)
 	w.ReportUnmatched()
@@ -20,11 +20,12 @@ func Render(ctx context.Context, options Options) *Report {
 }
 
 // openToRead reads all that a command needs if it writes nothing.
-func openToRead(ctx context.Context, w *workspace.Workspace) {
+func openToRead(ctx context.Context, w *workspace.Workspace, use workspace.AdmissionUse) {
 	w.FindUnits(ctx)
 	w.FindPolicies()
 	w.Read(ctx, nil)
 	w.RevertConfigs()
+	w.OpenAdmissions(use)
 	w.OpenLocks(workspace.None)
 	w.DropRetaggedEntries(report.Warning)
 }

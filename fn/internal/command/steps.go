@@ -101,6 +101,12 @@ func buildFromLock(ctx context.Context, job workspace.Job) engine.Outcome {
 	return resolveFromLock(ctx, job).Preview(ctx)
 }
 
+// decideFromLock is buildFromLock for resources that nothing deploys. It passes over what the lock lacks.
+func decideFromLock(ctx context.Context, job workspace.Job) engine.Outcome {
+	planned := job.Engine.Plan(ctx, job.Input, job.WithGrowingLock().Sources)
+	return planned.Resolve(ctx, engine.SkipEveryRun, engine.Known, engine.Skip).VerifyFromLock().Preview(ctx)
+}
+
 func resolveFromLock(ctx context.Context, job workspace.Job) *engine.Verified {
 	chain := []engine.PinSource{engine.SkipEveryRun, engine.Known, engine.RefuseUnpinned, engine.Registry}
 	if job.Engine.Policy().Spec.Offline {

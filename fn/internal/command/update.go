@@ -48,7 +48,7 @@ func Update(ctx context.Context, options Options, selection Selection) *Report {
 	// A kustomization whose author wrote every digest was up to date without a generated file. It
 	// gets its first one here, or a pin that moves would never be deployed.
 	wasUpToDate := w.PassesAsItWas(ctx, compare)
-	w.Deliver(ctx, workspace.Plan{Compile: wasUpToDate, Rerun: buildFromLock, OnlyPins: true})
+	w.Deliver(ctx, workspace.Plan{Compile: wasUpToDate, Rerun: buildFromLock, Decide: decideFromLock, OnlyPins: true})
 	w.FailTogether()
 
 	results := w.Results()

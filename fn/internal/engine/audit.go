@@ -140,6 +140,11 @@ func (a *audit) revise(image *Image) {
 	if !isKnown || image.Image == "" {
 		return
 	}
+	if before.beforeAdmission == image.Image {
+		before.Place = image.Place
+		*image = before // Its Pods are edited after all that the audit can see.
+		return
+	}
 	if release := a.releases[image.Resource.Outermost()]; release != nil && release.loss == nil {
 		image.Tolerations = before.Tolerations // Only the run can tell the policy's from those that may show a Secret.
 	}

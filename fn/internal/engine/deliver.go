@@ -11,6 +11,8 @@ import (
 	"berth.fn/berth/fn/internal/api/record"
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/engine/plan"
+	"berth.fn/berth/fn/internal/patch"
+	"berth.fn/berth/fn/internal/problem"
 	"berth.fn/berth/fn/internal/yaml/fieldpath"
 	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
@@ -31,9 +33,12 @@ func (r *run) finishRelease(o *object, extras []Extra, edit editor) []Image {
 		return nil
 	}
 	if rel.rendering.LocksWithheld {
-		rel.withholdLate(edit.release == nil)
+		r.withholdLate(rel, edit.release == nil)
 	}
-	delivered := rel.deliver(r.wanted)
+	delivered := r.deliver(rel, r.wanted)
+	for _, part := range rel.resources {
+		r.admit(part, part.output)
+	}
 	rel.reportWithheld()
 	o.results = append(o.results, rel.rendering.Delivery.Warnings()...)
 
@@ -43,6 +48,7 @@ func (r *run) finishRelease(o *object, extras []Extra, edit editor) []Image {
 	for _, part := range rel.resources {
 		r.describe(part, extras)
 		images = append(images, part.inventory...)
+		o.decided = append(o.decided, part.decided...)
 		o.results = append(o.results, aboutRelease(o, part.current, part.results)...)
 		part.findings = findings{}
 	}
@@ -89,7 +95,7 @@ func (rel *release) chartPins() []record.ChartPin {
 	for _, part := range rel.resources {
 		for _, image := range part.plan.Images {
 			digest := image.Written().Digest
-			if image.Pin.IsSet() && digest != image.Authored.Digest {
+			if image.Pin.IsSet() && digest != image.Authored.Digest && !part.wishes.isAdmitted(image.Site.At) {
 				pins = append(pins, record.NewChartPin(image.Pin, image.Adopted, digest))
 			}
 		}
@@ -120,25 +126,20 @@ func (r *run) wanted(part *object) *yamledit.Node {
 			image.SetDigest(image.Earlier)
 		}
 	}
-	edited := record.Record{Authored: part.current.Node, Edits: r.protect(part, part.plan.Edits())}
-	for i := range edited.Edits {
-		edited.Edits[i].Owner = "" // An edit without an owner is not recorded.
-	}
-	node, err := edited.Apply()
+	node, err := part.withoutRecord(r.protect(part, part.plan.Edits()))
 	if err != nil {
 		part.results.Errorf(report.InvalidResource, report.Place{Resource: part.current}, "%v", err)
-		return part.current.Node
 	}
 	return node
 }
 
 // withholdPins finds out, before any look-up, which pins cannot be delivered. Those images are
 // then neither locked nor counted as verified.
-func (rel *release) withholdPins() { rel.deliver(withTrialDigests) }
+func (r *run) withholdPins(rel *release) { r.deliver(rel, withTrialDigests) }
 
 // withholdLate is withholdPins after the look-ups, for the images that have got no digest. A run that only
 // locks deploys nothing, so a signed digest that is withheld must not keep it from saving the lock.
-func (rel *release) withholdLate(onlyLocks bool) {
+func (r *run) withholdLate(rel *release, onlyLocks bool) {
 	for _, part := range rel.resources {
 		for _, image := range part.plan.Images {
 			if onlyLocks {
@@ -150,7 +151,7 @@ func (rel *release) withholdLate(onlyLocks bool) {
 			}
 		}
 	}
-	rel.withholdPins()
+	r.withholdPins(rel)
 }
 
 // withTrialDigests returns a chart's resource with a made-up digest on each image that needs one.
@@ -177,7 +178,7 @@ func withTrialDigests(part *object) *yamledit.Node {
 
 // deliver returns the edits of the release that make each resource as wanted, as far as any can.
 // It sets the resources' outputs, and fails the images that the edits leave out.
-func (rel *release) deliver(want func(part *object) *yamledit.Node) []record.Edit {
+func (r *run) deliver(rel *release, want func(part *object) *yamledit.Node) []record.Edit {
 	rendered := make([]*resource.Resource, len(rel.resources))
 	wanted := make([]*yamledit.Node, len(rel.resources))
 	for i, part := range rel.resources {
@@ -185,11 +186,13 @@ func (rel *release) deliver(want func(part *object) *yamledit.Node) []record.Edi
 		wanted[i] = want(part)
 	}
 	delivered := rel.rendering.Delivery.Deliver(rendered, wanted)
-	rel.withheld = append(rel.withheld, delivered.Withheld...)
+	for _, refused := range delivered.Withheld {
+		r.withhold(rel, refused)
+	}
 	for i, part := range rel.resources {
 		part.output = delivered.Resources[i]
 		asked := fieldpath.NewEditor(wanted[i])
-		got := fieldpath.NewEditor(part.output)
+		got := fieldpath.NewEditor(r.asAdmitted(part, part.output, wanted[i]))
 		for _, image := range part.plan.Images {
 			if !yamledit.Equal(asked.Get(image.Site.At), got.Get(image.Site.At)) {
 				part.failUndelivered(image)
@@ -197,6 +200,27 @@ func (rel *release) deliver(want func(part *object) *yamledit.Node) []record.Edi
 		}
 	}
 	return delivered.Edits
+}
+
+// withheldEdit is an edit of a release's resource that does not reach its Pods.
+type withheldEdit struct {
+	patch.Refusal
+	// cause is that of the warning, if the edit is one of an image.
+	cause report.Cause
+}
+
+// withhold notes an edit that a release's Delivery refuses, unless the Admission takes it.
+func (r *run) withhold(rel *release, refused patch.Refusal) {
+	withheld := withheldEdit{Refusal: refused, cause: report.PinWithheld}
+	if r.input.Admission != nil {
+		again := r.refusal(rel.resources[refused.Change], refused.Edit)
+		if again == nil {
+			return
+		}
+		withheld.cause = again.Cause
+		withheld.Reason = problem.Errorf("%v, and %v", refused.Reason, again.Problem)
+	}
+	rel.withheld = append(rel.withheld, withheld)
 }
 
 // failUndelivered leaves an image as the chart has it. That is an error where the cluster would
@@ -224,7 +248,7 @@ func (rel *release) reportWithheld() {
 		part := rel.resources[w.Change]
 		images := part.failedImagesAt(w.Edit.At)
 		for _, image := range images {
-			part.results.Warnf(report.PinWithheld, image.Place(), "%q is left as it is, because %v", image.Site.Text, w.Reason)
+			part.results.Warnf(w.cause, image.Place(), "%q is left as it is, because %v", image.Site.Text, w.Reason)
 		}
 		if images != nil {
 			continue

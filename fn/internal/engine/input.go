@@ -41,6 +41,11 @@ type Input struct {
 	// RepeatsHooks says that the deployer runs Helm's install hooks on every deployment.
 	RepeatsHooks bool
 
+	// Admission, if not nil, edits the Pods that are made of the items. ListsDecided asks for the outcome's
+	// Decided, and has to be set with it.
+	Admission    Admission
+	ListsDecided bool
+
 	// Charts are those that kustomize has rendered into the items. They belong into the lock.
 	Charts []lock.Chart
 

@@ -34,6 +34,8 @@ type Image struct {
 
 	// exemption is what would excuse the image if it had no digest.
 	exemption report.Excuse
+	// beforeAdmission is the reference in the deployed resource, if an Admission edits its Pods.
+	beforeAdmission string
 }
 
 // Shown returns the image without what comes from a Secret, for a list that describes it.
@@ -69,12 +71,17 @@ func (r *run) listImages(o *object) {
 	for _, passed := range o.plan.PassedOver {
 		o.inventory = append(o.inventory, passedOver(passed))
 	}
+	o.listAdmitted()
 	r.explainUnpinned(o)
+	o.decided = o.decide()
 }
 
 // Inventory is an Extra that gives Outcome.Images their settings, components and mirrors.
 func Inventory(r *run, o *object) {
 	output := fieldpath.NewEditor(o.output)
+	if o.wishes != nil && o.wishes.admitted != o.wishes.deployed {
+		output = fieldpath.NewEditor(o.wishes.admitted)
+	}
 	for i, planned := range o.images() {
 		image := &o.inventory[i]
 		image.Components = planned.Components()

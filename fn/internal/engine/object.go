@@ -33,6 +33,8 @@ type object struct {
 	leftToHolder plan.Covered
 
 	output *yamledit.Node
+	// wishes is nil unless the run lists what it has decided.
+	wishes *wishes
 	findings
 }
 
@@ -40,6 +42,7 @@ type object struct {
 type findings struct {
 	results   report.Results
 	inventory []Image
+	decided   []Decided
 }
 
 // isPassedThrough reports whether berth is not to work on the resource.

@@ -33,6 +33,8 @@ type Outcome struct {
 	// Images has every image, and the places of which the policy asks nothing. Their settings are
 	// filled in only if the run had the Extra called Inventory.
 	Images []Image
+	// Decided has an entry for each resource that leads to Pods, if the input asks for that.
+	Decided []Decided
 	// Pairs are the tags and digests that authors have written, and no record accounts for.
 	Pairs []imageref.Ref
 	// Named says for each pattern of the Selection's Only whether it matched a pin.
@@ -60,6 +62,7 @@ func (out Outcome) with(items []*resource.Resource, objects []*object) Outcome {
 	for i, o := range objects {
 		results = append(results, o.results...)
 		inventories[i] = o.inventory
+		out.Decided = append(out.Decided, o.decided...)
 	}
 	out.Images = slices.Concat(inventories...)
 	out.Results = append(results, out.Results...)

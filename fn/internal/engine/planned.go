@@ -64,6 +64,7 @@ func (r *run) plan(ctx context.Context) {
 	r.pkg.Stored = r.storedVersions(authored)
 	r.pkg.Forced = r.input.Forced
 	r.pkg.RepeatsHooks = r.input.RepeatsHooks
+	r.pkg.Guesses = r.input.Admission != nil
 	r.pkg.Unsure = r.unsureResources()
 	holdsValues := r.out.valuesOfReleases()
 	inParallel(r.objects, func(i int, o *object) {
@@ -82,8 +83,9 @@ func (r *run) plan(ctx context.Context) {
 	})
 	inParallel(r.out.releases, func(_ int, o *object) {
 		o.leaveToHolder()
-		if !o.release.rendering.LocksWithheld {
-			o.release.withholdPins()
+		// An Admission may pin what the release cannot.
+		if !o.release.rendering.LocksWithheld && r.input.Admission == nil {
+			r.withholdPins(o.release)
 		}
 	})
 	r.tryAdvice()

@@ -95,7 +95,7 @@ type Rendered struct {
 	MadeFrom []*fieldpath.Path
 }
 
-// Failure says why a release was not rendered.
+// Failure says why a release was not rendered, or an edit not admitted.
 type Failure struct {
 	// The cause's reason is ImplicitImage if nothing is wrong, but berth cannot see the chart.
 	report.Cause

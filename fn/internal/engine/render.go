@@ -9,7 +9,6 @@ import (
 	"berth.fn/berth/fn/internal/api/record"
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/engine/plan"
-	"berth.fn/berth/fn/internal/patch"
 	"berth.fn/berth/fn/internal/problem"
 	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
@@ -26,7 +25,7 @@ type release struct {
 
 	// The rest is zero if the chart was not rendered. Each of resources is called a part of the release.
 	resources []*object
-	withheld  []patch.Refusal
+	withheld  []withheldEdit
 	// pins are those that the release's record is to list. finishRelease sets them.
 	pins []record.ChartPin
 	// edits are those that a release which holds resources is to have as a release.

@@ -7,6 +7,7 @@ import (
 
 	"berth.fn/berth/fn/internal/api/record"
 	"berth.fn/berth/fn/internal/api/report"
+	"berth.fn/berth/fn/internal/engine/plan"
 )
 
 // Resolved is a run in which each image that needs a digest has one, or a result that says why not.
@@ -16,6 +17,7 @@ type Resolved struct{ run *run }
 // holds for the later stages too. A deadline of ctx shortens it for this stage.
 func (p *Planned) Resolve(ctx context.Context, chain ...PinSource) *Resolved {
 	r := p.run
+	guessed := r.resolveGuesses(ctx, chain)
 	r.deadline = time.Now().Add(r.policy.Spec.Timeout.Duration)
 	ctx, cancel := context.WithDeadline(ctx, r.deadline)
 	defer cancel()
@@ -36,7 +38,31 @@ func (p *Planned) Resolve(ctx context.Context, chain ...PinSource) *Resolved {
 		r.pins = slices.DeleteFunc(r.pins, (*Pin).WasCopy)
 		r.pins = append(r.pins, corrected...)
 	}
+	r.pins = append(r.pins, guessed...)
 	return &Resolved{run: r}
+}
+
+// resolveGuesses returns the pins of the plans' guesses. One that gets no digest fails without a result.
+// They have a timeout of their own, since a wrong guess may name a host that never answers.
+func (r *run) resolveGuesses(ctx context.Context, chain []PinSource) []*Pin {
+	var pins []*Pin
+	unreported := &plan.Plan{}
+	for _, o := range r.objects {
+		if o.plan == nil {
+			continue
+		}
+		for _, guess := range o.plan.Guesses {
+			if guess.Pin.IsSet() && !guess.Failed {
+				pins = append(pins, r.newPin(guess, unreported))
+			}
+		}
+	}
+	if pins != nil {
+		ctx, cancel := context.WithTimeout(ctx, r.policy.Spec.Timeout.Duration)
+		defer cancel()
+		r.resolvePins(ctx, pins, chain)
+	}
+	return pins
 }
 
 // resolvePins settles some pins. Those that are left to the registry are looked up together.

@@ -38,6 +38,7 @@ const (
 	ByFunction     PinnedBy = "function"
 	ByGenerated    PinnedBy = "generated"
 	ByPostRenderer PinnedBy = "postRenderer"
+	ByAdmission    PinnedBy = "admission"
 )
 
 // Verdict is what decides the status of an image.

@@ -33,14 +33,29 @@ func (r *run) storedVersions(authored []*resource.Resource) func(*resource.Resou
 //
 // This is the last use of the plan, so the plan's results become the resource's here.
 func (r *run) protect(o *object, next []record.Edit) []record.Edit {
+	r.noteWishes(o, next)
 	var warnings report.Results
 	if r.input.Stored != nil {
-		next = o.plan.KeepImmutable(next, o.plan.Stored)
+		next = r.keepImmutable(o, next)
 	} else {
 		warnings = r.refused(o, next)
 	}
 	o.results = slices.Concat(o.results, o.plan.Results, warnings)
 	return o.withReleaseEdits(next)
+}
+
+// keepImmutable withholds the edits that a cluster would refuse. There is nothing to report if they reach
+// the Pods all the same.
+func (r *run) keepImmutable(o *object, next []record.Edit) []record.Edit {
+	reported := len(o.plan.Results)
+	kept := o.plan.KeepImmutable(next, o.plan.Stored)
+	if o.wishes != nil && len(o.plan.Results) > reported {
+		deployed, _ := o.withoutRecord(kept) // The caller makes the same edits, and reports the error.
+		if r.admit(o, deployed) {
+			o.plan.Results = o.plan.Results[:reported]
+		}
+	}
+	return kept
 }
 
 // protectRecorded is protect for edits that follow from the resource's record alone. What a

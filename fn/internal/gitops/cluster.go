@@ -26,6 +26,8 @@ type Cluster interface {
 	Paths() []string
 	// Objects returns the objects of a kind.
 	Objects(kind Kind) []*resource.Resource
+	// ObjectsAt returns those of them that go to the Server of a Destination.
+	ObjectsAt(server string, kind Kind) []*resource.Resource
 	// Unlisted returns the objects of a kind in the manifests that no kustomization lists, whichever
 	// cluster they are for. Somebody may apply those by hand.
 	Unlisted(kind Kind) []*resource.Resource
@@ -42,6 +44,8 @@ type Destination struct {
 	Apply func(built *resource.Resource) *resource.Resource
 	// RepeatsHooks is that of the Target too.
 	RepeatsHooks bool
+	// Server names the API server that gets the unit. It is empty for that of the entry point.
+	Server string
 }
 
 // Reference names an object. Namespace is empty if it is not known.

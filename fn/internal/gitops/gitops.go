@@ -72,6 +72,8 @@ type Target struct {
 	// the folder of a chart, if Follow is set.
 	Release *Release
 
+	// Server names the API server that gets the resources. It is empty for the one that has the object.
+	Server string
 	// RepeatsHooks says that the deployer runs Helm's install hooks on every deployment.
 	RepeatsHooks bool
 	// ChangesImages says that the build may have other images than `kustomize build` gives.

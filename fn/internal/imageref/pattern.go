@@ -82,6 +82,19 @@ func (p *Pattern) UnmarshalText(text []byte) (err error) {
 // String returns the pattern as it was written.
 func (p Pattern) String() string { return p.text }
 
+// Regexp returns a regular expression that matches the Tagged form of the images which the pattern matches.
+func (p Pattern) Regexp() string {
+	var meanings []string
+	for _, g := range p.globs {
+		parts := make([]string, len(g))
+		for i, part := range g {
+			parts[i] = regexp.QuoteMeta(part)
+		}
+		meanings = append(meanings, strings.Join(parts, ".*"))
+	}
+	return "^(?:" + strings.Join(meanings, "|") + ")(?::[^/]*)?$"
+}
+
 // Matches reports whether the pattern matches r.
 func (p Pattern) Matches(r Ref) bool {
 	return p.matches(r.Repository(), r.Tagged())

@@ -31,6 +31,8 @@ var sections = []section{
 	{"overlays", (*bench).overlays},
 	{"applications", (*bench).applications},
 	{"charts", (*bench).charts},
+	{"admission", (*bench).admission},
+	{"audit", (*bench).audit},
 	{"controller", (*bench).controller},
 }
 

@@ -50,7 +50,9 @@ func loadExtendedBy(doc *resource.Resource, items, children []*resource.Resource
 		return p
 	}
 	p.parent = loadExtendedBy(parent, items, children, results)
-	inherit(reflect.ValueOf(&p.Spec).Elem(), reflect.ValueOf(p.parent.Spec), doc.Node.Get("spec"))
+	inherited := p.parent.Spec
+	inherited.Admission = nil // Its file is made from the parent's own lock.
+	inherit(reflect.ValueOf(&p.Spec).Elem(), reflect.ValueOf(inherited), doc.Node.Get("spec"))
 	if p.Spec.ForcePullPolicy && p.Spec.PullPolicy == "" && !p.parent.Spec.ForcePullPolicy {
 		results.Errorf(report.InvalidConfig, report.Place{Resource: doc, Field: "spec.forcePullPolicy"}, "there is nothing to force").
 			Fix("set pullPolicy here or in the policy %q", p.Spec.Extends)

@@ -73,6 +73,8 @@ type Spec struct {
 	Charts Charts `json:"charts"`
 	// Repository describes the GitOps repository. Only that of the topmost berth.yaml is read.
 	Repository *Repository `json:"repository"`
+	// Admission also delivers the edits through an admission policy. It is not inherited through extends.
+	Admission *Admission `json:"admission"`
 }
 
 // Settings are what berth gives to workloads. An absent setting does nothing.

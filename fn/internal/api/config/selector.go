@@ -114,6 +114,19 @@ func (s *Selector) Narrows() bool {
 	return s.Container.isSet() || s.Part.isSet()
 }
 
+// OnlyNamespace returns the anchored expression for the namespace if the selector has no other field,
+// and else "".
+func (s *Selector) OnlyNamespace() string {
+	if s == nil || !s.Namespace.isSet() {
+		return ""
+	}
+	hasOther := slices.ContainsFunc([]Regexp{s.Group, s.Version, s.Kind, s.Name, s.Container, s.Part}, Regexp.isSet)
+	if hasOther || s.LabelSelector.selector != nil || s.AnnotationSelector.selector != nil {
+		return ""
+	}
+	return s.Namespace.re.String()
+}
+
 // Regexp is a regular expression that is anchored at both ends. The zero value
 // matches everything.
 type Regexp struct {

@@ -24,6 +24,8 @@ type Plan struct {
 	Compile Filter
 	// Rerun gives the edits for resources that a build has made anew, from the lock alone.
 	Rerun Step
+	// Decide gives the edits for resources that nothing deploys, as far as the lock has their digests.
+	Decide Step
 	// OnlyPins says that files which are edited in place have not got all of the policy's edits.
 	OnlyPins bool
 }
@@ -53,6 +55,7 @@ func (w *Workspace) Deliver(ctx context.Context, plan Plan) {
 		u.onlyTidies = outcome.OnlyTidies
 		w.review(u, outcome)
 	}
+	w.deliverAdmissions(ctx, plan)
 }
 
 // deliver returns the units that are worked on, and what the deliveries have made of each.

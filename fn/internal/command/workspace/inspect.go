@@ -36,7 +36,7 @@ func (w *Workspace) InspectFiles(ctx context.Context, rerun Step) {
 	parallel.Each(units, func(u *Unit) {
 		for _, in := range u.inputs {
 			hasNoOutcome := u.failed() && in.out.Images == nil
-			if hasNoOutcome || in.repeats || in.isBuilt() && u.buildsWithPolicy() {
+			if hasNoOutcome || in.repeats || u.isAdmission || in.isBuilt() && u.buildsWithPolicy() {
 				continue
 			}
 			rendered := in.out

@@ -93,6 +93,9 @@ func (w *Workspace) storedPins() map[*lockfile.Store]storedPins {
 		store := u.policy.lock
 		pins := stored[store]
 		pins.units = append(pins.units, u)
+		if u.isAdmission {
+			pins.generated = append(pins.generated, u.policy.admission.Pins()...)
+		}
 		for _, dir := range u.compiledDirs() {
 			if isRead[source{store, dir}] {
 				continue

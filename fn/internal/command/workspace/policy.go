@@ -8,7 +8,10 @@ import (
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/command/locate"
 	"berth.fn/berth/fn/internal/command/lockfile"
+	"berth.fn/berth/fn/internal/deliver/admission"
 	"berth.fn/berth/fn/internal/engine"
+	"berth.fn/berth/fn/internal/memo"
+	"berth.fn/berth/fn/internal/problem"
 	"berth.fn/berth/fn/internal/render/files"
 	"berth.fn/berth/fn/internal/yaml/resource"
 )
@@ -25,6 +28,10 @@ type policy struct {
 	// The file at lockPath need not exist. lock is nil until it is opened.
 	lockPath string
 	lock     *lockfile.Store
+
+	// admission is nil unless OpenAdmissions has opened one. missingIn says why a server lacks it.
+	admission *admission.Policy
+	missingIn memo.Map[server, *problem.Error]
 }
 
 // isDefault reports whether the user has no policy here.

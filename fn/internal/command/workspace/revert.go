@@ -51,6 +51,7 @@ func (w *Workspace) RemoveGeneratedFiles() (removed int) {
 			removed++
 		}
 	}
+	removed += w.removeAdmissions()
 	w.abort(w.brokenIncluders(compiled))
 	return removed
 }

@@ -84,7 +84,9 @@ func (w *Workspace) run(ctx context.Context, title string, step Step) {
 				in.out.Results = append(in.out.Results, u.layerNotes...)
 				in.out.Ignored = append(in.out.Ignored, u.layerIgnored...)
 			}
-			if w.IsRepository() && !in.isRelease {
+			if u.isAdmission {
+				u.creditAdmission(&in.out)
+			} else if w.IsRepository() && !in.isRelease {
 				isSeenElsewhere := func(r report.Result) bool { return w.isSeenElsewhere(u, r) }
 				in.out.Results = slices.DeleteFunc(in.out.Results, isSeenElsewhere)
 				in.out.Ignored = slices.DeleteFunc(in.out.Ignored, isSeenElsewhere)
@@ -130,7 +132,13 @@ func (w *Workspace) jobFor(ctx context.Context, u *Unit, in *input) Job {
 	job.IsIncluder = u.role == includer
 	job.SharesLock = w.IsRepository()
 	job.Earlier = in.out
+	job.Input.ListsDecided = w.listsDecided
+	if u.isAdmission {
+		job.IsBuilt, job.IsPartOfBuild = true, true // Like a build, its items get their pins from the lock alone.
+		return job
+	}
 
+	job.Input.Admission = w.admissionFor(u, in)
 	job.Input.CRDs = w.crdsFor(u)
 	deployments := w.deployments(u, in)
 	job.Input.Releases = w.charts.releases(u.engine, deployments)

@@ -41,6 +41,9 @@ func (w *Workspace) Changes() Changes {
 		changes.files = append(changes.files, u.files()...)
 		changes.files = append(changes.files, u.generated...)
 	}
+	if w.units != nil {
+		changes.files = w.withAdmissionsRemoved(w.withAdmissionsListed(changes.files))
+	}
 	return changes
 }
 

@@ -16,8 +16,8 @@ func (w *Workspace) RefuseStaleFiles() {
 		if u.role != asked || u.onlyTidies {
 			continue
 		}
-		if u.changesGeneratedFile() && u.found.Compiled {
-			generated := atFirstChange(filepath.Join(u.name, kustomize.GeneratedFile), u.generated...)
+		if u.changesGeneratedFile() && (u.found.Compiled || u.isAdmission) {
+			generated := atFirstChange(u.generatedPath(), u.generated...)
 			u.results.Errorf(report.OutOfDate, generated, "it is not what the manifests, the policy and the lock give now").Fix("run `berth compile`")
 		} else if u.changesGeneratedFile() {
 			u.reportNotCompiled(report.InFile(u.name))
@@ -28,6 +28,13 @@ func (w *Workspace) RefuseStaleFiles() {
 			}
 		}
 	}
+}
+
+func (u *Unit) generatedPath() string {
+	if u.isAdmission {
+		return u.name
+	}
+	return filepath.Join(u.name, kustomize.GeneratedFile)
 }
 
 // FailTogether keeps a unit from being written without one that it includes, or that includes it.

@@ -61,6 +61,11 @@ type Unit struct {
 	// uses are the entries of the lock that the unit needs. UpdateLocks sets them.
 	uses lock.Changes
 
+	// isAdmission says that the unit is that of its policy's admission policy. admitted are the decisions that
+	// its table is made of. isUnlisted says that the kustomization beside its file is to get an entry for that.
+	isAdmission, isUnlisted bool
+	admitted                []engine.Decided
+
 	// generated are the changes to the unit's generated file and kustomization.
 	generated []*files.File
 	// onlyTidies says that the unit deploys the same without those changes.

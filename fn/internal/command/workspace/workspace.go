@@ -8,6 +8,7 @@
 //
 //	find the units, and their policies    find.go, policy.go
 //	read them                             read.go
+//	add those of admission policies       admission.go
 //	open their locks                      locks.go
 //	run a step of the engine on each      run.go
 //	update the locks                      locks.go, prune.go, conflict.go
@@ -80,6 +81,12 @@ type Workspace struct {
 	locks   []*lockfile.Store
 	locksMu sync.Mutex
 	crds    outsideCRDs
+
+	// admissionUse is set by OpenAdmissions. listsDecided has each run say what it has decided.
+	admissionUse AdmissionUse
+	listsDecided bool
+	// removedAdmissions are the resolved paths of the admission policies to delete.
+	removedAdmissions []string
 
 	pool   *oci.Pool
 	charts *charts

@@ -16,8 +16,6 @@ import (
 	"regexp"
 	"slices"
 
-	"sigs.k8s.io/kustomize/api/konfig"
-
 	"berth.fn/berth/fn/internal/problem"
 	"berth.fn/berth/fn/internal/render/files"
 	"berth.fn/berth/fn/internal/render/kustomize"
@@ -50,7 +48,7 @@ type stored struct {
 }
 
 func readStored(dir string) (*stored, error) {
-	f, err := files.Read(kustomizationFile(dir))
+	f, err := files.Read(files.KustomizationIn(dir))
 	if err != nil {
 		return nil, err
 	}
@@ -62,17 +60,6 @@ func readStored(dir string) (*stored, error) {
 	s.withEntry = addEntry(s.current())
 	s.withoutEntry = removeEntry(s.current(), s.generated)
 	return s, nil
-}
-
-// kustomizationFile returns the path of a folder's kustomization, or the usual one if it has none.
-func kustomizationFile(dir string) string {
-	for _, name := range konfig.RecognizedKustomizationFileNames() {
-		path := filepath.Join(dir, name)
-		if files.Exists(path) {
-			return path
-		}
-	}
-	return filepath.Join(dir, konfig.DefaultKustomizationFileName())
 }
 
 // transformersField returns the name of "transformers" as a kustomization spells it. An entry under a

@@ -1,5 +1,6 @@
 // Package readonly is for a release in which berth can store no edit, such as a chart that Argo CD
-// renders. Its images are locked and judged like any others, and its edits are withheld.
+// renders. Its images are locked and judged like any others, and its edits are withheld unless an
+// admission policy takes them.
 package readonly
 
 import (
@@ -75,8 +76,8 @@ func (r Release) Render(ctx context.Context, request engine.RenderRequest) engin
 // delivery is the engine.Delivery that withholds every edit.
 type delivery struct{ warnings report.Results }
 
-var errNoWayIn = problem.Errorf("Argo CD takes it from a chart or another repository, where berth stores no edit").
-	Fix("write the digest or the setting into the values or that repository, or pin its Pods with berth-controller and ignore this warning")
+var errNoWayIn = problem.Errorf("berth stores no edit in a chart or another repository that Argo CD deploys").
+	Fix("set admission.path in the policy, and berth has the cluster edit the Pods")
 
 // Deliver implements engine.Delivery.
 func (delivery) Deliver(rendered []*resource.Resource, wanted []*yamledit.Node) engine.Delivered {

@@ -29,6 +29,8 @@ type Package struct {
 	Forced bool
 	// RepeatsHooks says that the deployer runs Helm's install hooks on every deployment.
 	RepeatsHooks bool
+	// Guesses says that the plans are to have their field of that name.
+	Guesses bool
 	// Unsure has the resources of charts to which values that berth cannot read may give settings.
 	// It maps each to the resource with the edits that are deployed at present.
 	Unsure map[*resource.Resource]*yamledit.Node

@@ -11,6 +11,7 @@ import (
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/engine/site"
 	"berth.fn/berth/fn/internal/imageref"
+	"berth.fn/berth/fn/internal/yaml/fieldpath"
 )
 
 // The excuses that are no entry of the policy.
@@ -30,6 +31,8 @@ type PassedOver struct {
 	// Authored is the reference without the edits of other policies.
 	Authored string
 	FoundBy  site.FoundBy
+	// At is the field of an image, and nil for another place.
+	At *fieldpath.Path
 	// Rule is what excuses it.
 	Rule string
 }
@@ -68,7 +71,7 @@ func (p *Plan) passOverWorkload(found *site.Workload, rule string) {
 }
 
 func (w *workload) passOverImage(found *site.Image, rule string) {
-	passed := PassedOver{Place: w.place(found.At, found.Container), Image: found.Text, Authored: found.Text, FoundBy: found.FoundBy, Rule: rule}
+	passed := PassedOver{Place: w.place(found.At, found.Container), Image: found.Text, Authored: found.Text, FoundBy: found.FoundBy, At: found.At, Rule: rule}
 	recorded := w.plan.recorded.Find(record.Edit{Setting: config.Images, At: found.At, Word: found.Word})
 	if recorded != nil {
 		if remainder, stays := w.plan.remainderOf(*recorded); stays && remainder.HasValue() {

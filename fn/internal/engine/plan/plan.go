@@ -25,6 +25,10 @@ type Plan struct {
 	Images []*Image
 	// PassedOver are the other images and places, as far as they have no result.
 	PassedOver []PassedOver
+	// Guesses are images that an operator may make of the resource. They get no edit.
+	Guesses []*Image
+	// IsMarkedOff says that a marker excludes the whole resource.
+	IsMarkedOff bool
 	// Results are the errors and warnings so far. The caller adds its own.
 	Results report.Results
 
@@ -78,6 +82,7 @@ func (p *Package) emptyPlan(r *resource.Resource, recorded []record.Edit) *Plan 
 func (p *Package) Plan(r *resource.Resource, recorded []record.Edit) *Plan {
 	plan := p.emptyPlan(r, recorded)
 	enabled, excluded := plan.checkEnabledMarker(r)
+	plan.IsMarkedOff = excluded
 	workloads, err := p.finder.Find(r)
 	if err != nil && excluded {
 		plan.PassedOver = []PassedOver{{Place: report.Place{Resource: r}, Reason: report.Skipped, Rule: disablingMarker}}

@@ -35,7 +35,10 @@ func (w *workload) reportUneditable() {
 		case missed.Cause == report.ChartNotRendered:
 			w.reportUnrendered(missed, place)
 		default:
-			w.plan.Results.Warnf(missed.Cause, place, "%v", missed.Why)
+			warning := w.plan.Results.Warnf(missed.Cause, place, "%v", missed.Why)
+			if guess := w.planGuess(missed); guess != "" {
+				warning.Fix("the admission policy pins %q if that exists: see with `berth audit` that the Pods run it, and ignore this warning", guess)
+			}
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/gitops"
+	"berth.fn/berth/fn/internal/gitops/argocd/appset"
 	"berth.fn/berth/fn/internal/render/chart"
 	"berth.fn/berth/fn/internal/yaml/fieldpath"
 	"berth.fn/berth/fn/internal/yaml/resource"
@@ -55,6 +56,16 @@ func (s source) namespace() string {
 	return text(s.application.Node.Get("spec").Get("destination"), "namespace")
 }
 
+// server returns the name or the URL of the destination, or "" for the cluster that Argo CD runs in.
+func (s source) server() string {
+	destination := s.application.Node.Get("spec").Get("destination")
+	server := strings.TrimSuffix(cmp.Or(text(destination, "server"), text(destination, "name")), "/")
+	if server == appset.OwnServer || server == appset.OwnName {
+		return ""
+	}
+	return server
+}
+
 func (s source) project() string {
 	return cmp.Or(text(s.application.Node.Get("spec"), "project"), "default")
 }
@@ -79,7 +90,7 @@ func hasParameter(text string) bool { return strings.Contains(text, "{{") }
 // target returns what the source deploys, and a warning for each thing that berth cannot see.
 func (s source) target() (gitops.Target, report.Results) {
 	written := folder{source: s, settings: s.at.Node}
-	t := gitops.Target{Origin: s.place(), Apply: s.apply, RepeatsHooks: true}
+	t := gitops.Target{Origin: s.place(), Apply: s.apply, Server: s.server(), RepeatsHooks: true}
 	written.setKustomize(&t)
 	if !s.isPackaged() {
 		t.Path = text(s.at.Node, "path")

@@ -65,6 +65,16 @@ func (c *cluster) Objects(kind gitops.Kind) []*resource.Resource {
 	})
 }
 
+func (c *cluster) ObjectsAt(server string, kind gitops.Kind) []*resource.Resource {
+	var objects []*resource.Resource
+	for h := range c.all {
+		if gitops.KindOf(h.object) == kind && h.by.server() == server {
+			objects = append(objects, h.applied())
+		}
+	}
+	return objects
+}
+
 func (c *cluster) Find(ref gitops.Reference) []*resource.Resource {
 	found := ref.Among(c.named(ref))
 	// Each environment tends to have its own ConfigMaps and Secrets under the same names.

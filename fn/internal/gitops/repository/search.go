@@ -146,7 +146,7 @@ func (s *search) addCluster(c *cluster) {
 		if v.standIn != nil {
 			continue
 		}
-		to := destination{Destination: gitops.Destination{Cluster: c}, entry: c.visits[0].folder}
+		to := destination{Destination: gitops.Destination{Cluster: c, Server: v.server()}, entry: c.visits[0].folder}
 		t := v.target()
 		to.Deployer, to.Apply, to.RepeatsHooks = t.Origin.Resource, t.Apply, t.RepeatsHooks
 		u := s.ensureUnit(v.folder)

@@ -1,6 +1,7 @@
 package repository
 
 import (
+	"cmp"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -32,6 +33,15 @@ func (v visit) target() target {
 		return target{}
 	}
 	return v.way[len(v.way)-1]
+}
+
+// server returns the Server of the last target on the way that names one.
+func (v visit) server() string {
+	server := ""
+	for _, t := range v.way {
+		server = cmp.Or(t.Server, server)
+	}
+	return server
 }
 
 // isGuess reports whether the deployer does something to the folder that berth does not know.

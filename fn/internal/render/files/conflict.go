@@ -89,6 +89,23 @@ func (c *Conflict) side(text []byte) *File {
 	return f
 }
 
+// AdmissionMark is the annotation of an admission policy that berth has written. Its value is the format's version.
+const AdmissionMark = "berth.fn/admission"
+
+// SideOfAdmission returns one side of a conflict in an admission policy of berth's, as if the file had only
+// that. Such a file is written anew, so either side will do to read its folder. For any other file it
+// returns nil. c may be nil.
+func (c *Conflict) SideOfAdmission() *File {
+	if c == nil {
+		return nil
+	}
+	f, err := parse(c.path, c.path, c.ours)
+	if err != nil || len(f.Resources) == 0 || !f.Resources[0].Annotations.Has(AdmissionMark) {
+		return nil
+	}
+	return f
+}
+
 // Refusal returns the error for a conflict in a file that berth writes. isReadable says that
 // `berth compile` can make sense of both sides.
 func (c *Conflict) Refusal(isReadable bool) error {

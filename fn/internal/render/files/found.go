@@ -20,7 +20,7 @@ import (
 //	a manifest with a mistake in it   is an error
 //	anything else                     is skipped silently
 
-// SkipRendering, anywhere in a file, keeps Argo CD from applying it. Unlike kustomize and kpt, Argo CD
+// SkipRendering keeps Argo CD from applying a file that has it anywhere. Unlike kustomize and kpt, Argo CD
 // applies a folder's local config too.
 const SkipRendering = "+argocd:skip-file-rendering"
 
@@ -52,6 +52,9 @@ func (r *Reader) AddFound(path string) {
 func (r *Reader) AddText(path string, data []byte) {
 	f, err := parse(path, path, data)
 	if err != nil {
+		f = FindConflict(path, data).SideOfAdmission()
+	}
+	if f == nil {
 		r.addUnparsed(path, data, err)
 		return
 	}

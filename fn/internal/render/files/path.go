@@ -72,10 +72,16 @@ func Exists(path string) bool {
 }
 
 // IsKustomization reports whether a folder holds a kustomization.
-func IsKustomization(dir string) bool {
-	return slices.ContainsFunc(konfig.RecognizedKustomizationFileNames(), func(name string) bool {
-		return Exists(filepath.Join(dir, name))
-	})
+func IsKustomization(dir string) bool { return Exists(KustomizationIn(dir)) }
+
+// KustomizationIn returns the path of a folder's kustomization, or the usual one if it has none.
+func KustomizationIn(dir string) string {
+	for _, name := range konfig.RecognizedKustomizationFileNames() {
+		if path := filepath.Join(dir, name); Exists(path) {
+			return path
+		}
+	}
+	return filepath.Join(dir, konfig.DefaultKustomizationFileName())
 }
 
 // IsKustomizationFile reports whether a file has the name of a kustomization.

@@ -69,7 +69,7 @@ func (rd *reader) locate(path string) location {
 func (rd *reader) read(path string) ([]byte, error) {
 	c := rd.contents.Get(path, func() content {
 		data, err := os.ReadFile(path)
-		if side := sideOfLock(files.FindConflict(path, data)); side != nil {
+		if side := sideOfOwnFile(files.FindConflict(path, data)); side != nil {
 			data, err = files.Join([]*files.File{side})
 		}
 		return content{data: data, err: err}
@@ -83,7 +83,7 @@ func (rd *reader) documentsIn(path string) []*resource.Resource {
 	return rd.documents.Get(path, func() []*resource.Resource {
 		f, err := files.Read(path)
 		if err != nil {
-			f = sideOfLock(files.ReadConflict(path))
+			f = sideOfOwnFile(files.ReadConflict(path))
 		}
 		if f == nil {
 			return nil
@@ -92,16 +92,16 @@ func (rd *reader) documentsIn(path string) []*resource.Resource {
 	})
 }
 
-// sideOfLock returns one side of a merge conflict in a lock, and nil for any other file. kustomize
-// drops a lock from its output, so either side gives the build that is needed to resolve the conflict.
-func sideOfLock(conflict *files.Conflict) *files.File {
+// sideOfOwnFile returns one side of a merge conflict in a lock or an admission policy, and nil for any other
+// file. Either side gives the build that is needed to resolve the conflict.
+func sideOfOwnFile(conflict *files.Conflict) *files.File {
 	if conflict == nil {
 		return nil
 	}
 	isLock := func(f *files.File) bool { return len(f.Resources) == 1 && lock.Is(f.Resources[0]) }
 	ours, theirs, ok := conflict.Sides()
 	if !ok || !isLock(ours) || !isLock(theirs) {
-		return nil
+		return conflict.SideOfAdmission()
 	}
 	return ours
 }

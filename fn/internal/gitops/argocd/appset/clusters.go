@@ -17,9 +17,9 @@ import (
 
 const (
 	typeLabel = "argocd.argoproj.io/secret-type"
-	// ownName and ownServer are those of the cluster that Argo CD runs in, which needs no Secret.
-	ownName   = "in-cluster"
-	ownServer = "https://kubernetes.default.svc"
+	// OwnName and OwnServer are those of the cluster that Argo CD runs in, which needs no Secret.
+	OwnName   = "in-cluster"
+	OwnServer = "https://kubernetes.default.svc"
 )
 
 // secretMaker is a kind of which a controller makes a Secret.
@@ -134,8 +134,8 @@ func (e *expander) listClusters(generator *fieldpath.Path) ([]parameters, *gap) 
 	}
 	// Without a Secret, Argo CD's own cluster has no labels for a selector to match.
 	selectsAll := selector.Node.Get("matchLabels").Len()+selector.Node.Get("matchExpressions").Len() == 0
-	if selectsAll && !slices.ContainsFunc(all, func(params parameters) bool { return params["server"] == ownServer }) {
-		all = append(all, parameters{"name": ownName, "nameNormalized": ownName, "server": ownServer, "project": ""})
+	if selectsAll && !slices.ContainsFunc(all, func(params parameters) bool { return params["server"] == OwnServer }) {
+		all = append(all, parameters{"name": OwnName, "nameNormalized": OwnName, "server": OwnServer, "project": ""})
 	}
 	for _, params := range all {
 		if failed := e.addValues(generator, params); failed != nil {
@@ -170,7 +170,7 @@ func (e *expander) clusterParameters(secret *resource.Resource) parameters {
 
 // reportMissing warns with the stand-in for a Secret. If that is nil, it offers Argo CD's own cluster.
 func (e *expander) reportMissing(generator *fieldpath.Path, why *problem.Error, secret *resource.Resource) {
-	name, server := ownName, ownServer
+	name, server := OwnName, OwnServer
 	labels := yamledit.Map().With(typeLabel, yamledit.String("cluster"))
 	if secret != nil {
 		name, server = secret.Name, "https://"+secret.Name
