@@ -215,6 +215,16 @@ func TestHooksOfAnApplicationRunOnEverySync(t *testing.T) {
 	f.lists("web install:1 unpinned")
 }
 
+// Accepting that a Job changes would not pin it, since berth stores no edit in the chart.
+func TestJobOfAnApplicationNeedsAdmission(t *testing.T) {
+	f := newArgoFixture(t, testchart.New("job", "1.0.0", "templates/job.yaml",
+		"{apiVersion: batch/v1, kind: Job, metadata: {name: migrate}, spec: {template: {spec: {containers: [{name: main, image: 'example.test/migrate:1'}]}}}}"))
+	f.write("argocd/web.yaml", application("web", `source: {repoURL: "CHARTS", chart: job, targetRevision: 1.0.0}`))
+	out := f.run("berth compile")
+	f.has(out, "set admission.path", "[PinWithheld]")
+	f.lacks(out, "Immutable")
+}
+
 func TestHelmChartsAreLockedAndCached(t *testing.T) {
 	asking := webChart("1.0.0").Replace("{{ $tag }}", `{{ $.Capabilities.KubeVersion.Minor }}-{{ $.Capabilities.APIVersions.Has `+"`example.com/v1`"+` }}`)
 	f := newArgoFixture(t, asking)

@@ -32,7 +32,7 @@ func (r *run) finishRelease(o *object, extras []Extra, edit editor) []Image {
 		o.reportFailure()
 		return nil
 	}
-	if rel.rendering.LocksWithheld {
+	if rel.rendering.IsReadOnly {
 		r.withholdLate(rel, edit.release == nil)
 	}
 	delivered := r.deliver(rel, r.wanted)

@@ -84,7 +84,7 @@ func (r *run) plan(ctx context.Context) {
 	inParallel(r.out.releases, func(_ int, o *object) {
 		o.leaveToHolder()
 		// An Admission may pin what the release cannot.
-		if !o.release.rendering.LocksWithheld && r.input.Admission == nil {
+		if !o.release.rendering.IsReadOnly && r.input.Admission == nil {
 			r.withholdPins(o.release)
 		}
 	})

@@ -77,8 +77,8 @@ type Rendering struct {
 	ValuesFrom []string
 	// Archives are the charts that were used, for the lock.
 	Archives []lock.Chart
-	// LocksWithheld says that an image is looked up, locked and verified even if its pin is withheld.
-	LocksWithheld bool
+	// IsReadOnly says that the Delivery withholds every edit. The images are looked up, locked and verified all the same.
+	IsReadOnly bool
 	Delivery      Delivery
 }
 

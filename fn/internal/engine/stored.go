@@ -35,9 +35,12 @@ func (r *run) storedVersions(authored []*resource.Resource) func(*resource.Resou
 func (r *run) protect(o *object, next []record.Edit) []record.Edit {
 	r.noteWishes(o, next)
 	var warnings report.Results
-	if r.input.Stored != nil {
+	switch {
+	case o.renderedBy != nil && o.renderedBy.rendering.IsReadOnly:
+		// No edit reaches the resource, so a cluster has none to refuse.
+	case r.input.Stored != nil:
 		next = r.keepImmutable(o, next)
-	} else {
+	default:
 		warnings = r.refused(o, next)
 	}
 	o.results = slices.Concat(o.results, o.plan.Results, warnings)

@@ -58,7 +58,7 @@ func (r Release) Render(ctx context.Context, request engine.RenderRequest) engin
 	for _, object := range r.Followed {
 		isFollowed[object.Node.JSON()] = argocd.Is(object)
 	}
-	rendering := engine.Rendering{Archives: tools.archives, LocksWithheld: true}
+	rendering := engine.Rendering{Archives: tools.archives, IsReadOnly: true}
 	for _, rendered := range resources {
 		if r.IsDeployer(rendered) && isFollowed[rendered.Node.JSON()] {
 			continue // It has units of its own.
