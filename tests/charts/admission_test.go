@@ -94,6 +94,11 @@ func TestAdmissionCountsOnlyInItsOwnCluster(t *testing.T) {
 	f.has(f.fail("berth check -R"), "AdmissionNotApplied")
 	f.replace("argocd/platform.yaml", `, directory: {exclude: "berth.*"}`, "")
 	f.lacks(f.run("berth check -R"), "warning")
+
+	// No Application needs the policy, and none deploys it.
+	f.replace("argocd/web.yaml", `{repoURL: "`+f.charts.URL+`", chart: web, targetRevision: 1.0.0}`, "{"+fleetURL+", path: argocd}")
+	f.run("rm argocd/platform.yaml")
+	f.has(f.fail("berth check -R"), "AdmissionNotApplied")
 }
 
 func TestAdmissionBesideAKustomization(t *testing.T) {
@@ -106,6 +111,11 @@ func TestAdmissionBesideAKustomization(t *testing.T) {
 	f.run("berth check -R")
 	f.unchangedBy("berth compile")
 
+	f.run("rm " + admissionFile)
+	f.has(f.fail("berth check -R"), "run `berth compile`")
+	f.lacks(f.run("berth compile"), "warning")
+	f.run("berth check -R")
+
 	// The binding would name a policy that does not exist.
 	f.replace("platform/kustomization.yaml", "namespace: shop", "namePrefix: p-")
 	f.has(f.fail("berth check -R"), "is deployed under another name")
@@ -114,6 +124,12 @@ func TestAdmissionBesideAKustomization(t *testing.T) {
 	f.has(f.run("berth revert -R -w"), "2 generated files removed")
 	f.same(kustomization, f.read("platform/kustomization.yaml"))
 	f.lacks(f.run("ls platform"), "berth")
+
+	const generates = "configMapGenerator: [{name: a}]\n"
+	f.write("platform/kustomization.yaml", generates)
+	f.run("berth compile")
+	f.run("berth revert -R -w")
+	f.same(generates, f.read("platform/kustomization.yaml"))
 }
 
 func TestAdmissionInsideAChart(t *testing.T) {
@@ -142,6 +158,11 @@ func TestWhatAdmissionCannotPromise(t *testing.T) {
 	f.run("berth compile")
 	f.lacks(f.read(admissionFile), "dedicated")
 	f.has(f.fail("berth check -R"), "a DaemonSet has chosen its nodes", "cannot tell which Pods belong to this kind")
+
+	f.charts.Add(webChart("3.0.0").Replace("metadata: {labels: {", `metadata: {labels: {berth.fn/enabled: "false", `))
+	f.replace("argocd/web.yaml", "2.0.0", "3.0.0")
+	f.run("berth compile")
+	f.has(f.fail("berth check -R"), "passes over its Pods")
 }
 
 func TestAdmissionLocksGuessesAndListedImages(t *testing.T) {
@@ -166,6 +187,8 @@ func TestAdmissionLocksGuessesAndListedImages(t *testing.T) {
 
 	f.replace("berth.yaml", "proxy:1", "gone:1")
 	f.has(f.fail("berth compile"), "berth.yaml:9: WorkloadPolicy/platform: spec.admission.images[0]: \"example.test/gone:1\" cannot be looked up")
+	f.replace("berth.yaml", `{match: "*"}`, `{match: "*", update: everyRun}`)
+	f.has(f.fail("berth compile"), "has update: everyRun, which a table cannot do")
 }
 
 func TestAdmissionTakesWhatAJobOrAReleaseCannot(t *testing.T) {
@@ -197,6 +220,13 @@ func TestAdmissionLosesNothingToAPartialRun(t *testing.T) {
 	f.run("berth check -R charts/a")
 	f.unchangedBy("berth compile charts/a")
 
+	// A node label that it keeps gives way to its new value.
+	f.replace("berth.yaml", "select: {name: b},", "select: {name: b}, nodeSelector: {pool: old},")
+	f.run("berth compile")
+	f.replace("berth.yaml", "pool: old", "pool: new")
+	f.run("berth compile charts")
+	f.has(f.read(admissionFile), `"nodeSelector": [{"key": "pool", "value": "new"}]`)
+
 	f.write("charts/b/templates/broken.yaml", "{{ fail `broken` }}")
 	f.replace("charts/a/values.yaml", "main: a", "main: a2")
 	f.fail("berth compile")
@@ -217,7 +247,7 @@ func TestAdmissionLeavesAnExcludedChartAlone(t *testing.T) {
 	f := newAdmissionFixture(t)
 	f.replace("argocd/web.yaml", "name: web,", `name: web, labels: {berth.fn/enabled: "false"},`)
 	f.run("berth compile")
-	f.has(f.read(admissionFile), `"^shop/": {"images": [{"to": ""}]},`)
+	f.has(f.read(admissionFile), `{"container": "", "image": "", "namespace": "^shop$", "to": ""},`)
 }
 
 func TestMergeConflictInTheAdmissionPolicy(t *testing.T) {
@@ -255,7 +285,7 @@ func TestAdmissionPath(t *testing.T) {
 		"platform":                "is not the relative path of a YAML file",
 	} {
 		f.replace("berth.yaml", "{path: "+admissionFile, "{path: "+path)
-		f.has(f.fail("berth compile"), "spec.admission.path", message)
+		f.has(f.fail("berth compile"), "spec.admission", message)
 		f.replace("berth.yaml", "{path: "+path, "{path: "+admissionFile)
 	}
 

@@ -116,7 +116,7 @@ func (r *run) refusal(o *object, edit patch.Edit) *Failure {
 	if i >= 0 && o.plan.Images[i].Update == config.EveryRun {
 		return &Failure{Cause: report.PinWithheld, Problem: errStaticEveryRun}
 	}
-	return r.input.Admission.Refuses(o.current, edit, i >= 0)
+	return r.input.Admission.Refuses(o.plan.Resource(), edit, i >= 0)
 }
 
 // isAdmitted reports whether a field gets its value only in the Pods. w may be nil.
@@ -166,7 +166,7 @@ func (o *object) decide() []Decided {
 	if o.wishes == nil {
 		return nil
 	}
-	decided := Decided{Resource: o.current.As(o.wishes.deployed), Wanted: o.wishes.wanted, IsMarkedOff: o.plan.IsMarkedOff}
+	decided := Decided{Resource: o.plan.Resource().As(o.wishes.deployed), Wanted: o.wishes.wanted, IsMarkedOff: o.plan.IsMarkedOff}
 	for i, image := range o.plan.Images {
 		listed := o.inventory[i]
 		// A user who excuses that cause expects the Pods to be pinned.

@@ -47,7 +47,7 @@ var shop = []string{
 	workload("Deployment", "mirrored", "", running("quay.io/team/app:1", "quay.io/team/app:2"+authorsDigest, "quay.io/team/dev:1")),
 	workload("Deployment", "rules", "", running("example.test/old:1", "example.test/bare:latest", "example.test/web:1"+authorsDigest)),
 	workload("StatefulSet", "db", "", running("example.test/db:1")+`, nodeSelector: {disk: ssd}, imagePullSecrets: [{name: own}],
- tolerations: [{key: own, operator: Exists}, {key: dedicated, value: shop, effect: NoSchedule}]`),
+ tolerations: [{key: node.kubernetes.io/not-ready, operator: Exists, effect: NoExecute, tolerationSeconds: 600}, {key: dedicated, value: shop, effect: NoSchedule}]`),
 	workload("Job", "migrate", "annotations: {helm.sh/hook: pre-install}", running("example.test/web:1")),
 	workload("CronJob", "report", "", running("example.test/report:1")),
 	workload("Deployment", "marked", `annotations: {berth.fn/enabled: "false"}`, running("example.test/web:1", "quay.io/team/app:1")),

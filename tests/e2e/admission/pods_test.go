@@ -38,19 +38,25 @@ func TestPodsThatNoManifestShows(t *testing.T) {
 		"berth.yaml": policy("") + `  images: [{match: "*"}]
   components:
   - {name: system, optional: true, select: {namespace: kube-.*}, images: [{match: "*", pin: false}]}
-  - {name: hook, select: {kind: Job}, tolerations: [{key: dedicated, operator: Exists}]}
-  ignore: [{reason: ImplicitImage}, {reason: Unsupported, cause: PinWithheld}]
+  - {name: mesh, optional: true, select: {container: mesh}, images: [{match: example.test/*, pin: false}]}
+  - {name: hook, select: {kind: Job|Pod}, tolerations: [{key: dedicated, operator: Exists}]}
+  ignore: [{reason: ImplicitImage}, {reason: Unsupported}]
 `,
 		"argocd/all.yaml":  application("platform", "default", "platform") + application("shop", "shop", "chart"),
 		"chart/Chart.yaml": "{apiVersion: v2, name: shop, version: 1.0.0}",
 		"chart/all.yaml": strings.Replace(workload("Job", "hook", "", running("example.test/web:1")), "name: hook,", "generateName: hook.-,", 1) +
 			workload("Job", strconv.Quote(hostile), "", running("example.test/web:1")) +
+			"---\n{apiVersion: v1, kind: Pod, metadata: {generateName: check-, annotations: {argocd.argoproj.io/hook: PostSync}}, spec: {" + running("example.test/web:1") + "}}\n" +
+			workload("StatefulSet", "twin", "", running("example.test/web:1")) +
 			"---\n{apiVersion: v1, kind: Pod, metadata: {name: bare}, spec: {" + running("example.test/web:1") + "}}\n",
 		"chart/templates/all.yaml": `{{ .Files.Get "all.yaml" }}`,
 		"platform/operators.yaml": `{apiVersion: example.com/v1, kind: Widget, metadata: {name: a, namespace: shop}, spec: {image: {repository: example.test/split, tag: "1"}}}
 ---
 {apiVersion: monitoring.coreos.com/v1, kind: Prometheus, metadata: {name: a}, spec: {version: v3.0.0}}
-` + workload("Deployment", "operator", "", running("example.test/kubearmor-operator:1")),
+` + workload("Deployment", "operator", "", running("example.test/kubearmor-operator:1")) +
+			workload("StatefulSet", "twin", `annotations: {berth.fn/enabled: "false"}`, running("example.test/web:1")),
+		// Nothing says into which namespace this one goes.
+		"argocd/twin.yaml": workload("StatefulSet", "twin", `annotations: {berth.fn/enabled: "false"}`, running("example.test/web:1")),
 	})
 	f.berth("compile")
 	f.berth("check", "-R")
@@ -65,7 +71,10 @@ func TestPodsThatNoManifestShows(t *testing.T) {
 	mirrorPod.Spec.NodeName = "node"
 	bare := testcluster.PodWith("example.test/web:1")
 	bare.Name = "bare"
+	mesh := testcluster.PodWith("example.test/web:1")
+	mesh.Spec.Containers[0].Name = "mesh"
 	for name, pod := range map[string]corev1.Pod{
+		"an exempt container":   mesh,
 		"pinned already":        testcluster.PodWith("example.test/web:1" + authorsDigest),
 		"not in the lock":       testcluster.PodWith("example.test/web:2"),
 		"in the mirror already": testcluster.PodWith("mirror.test/quay/team/app:1"),
@@ -81,6 +90,13 @@ func TestPodsThatNoManifestShows(t *testing.T) {
 		f.same(name, pod.Spec.Containers[0].Image, f.imageOf("shop", pod))
 	}
 	f.same("an exempt namespace", "example.test/web:1", f.imageOf("kube-system", testcluster.PodWith("example.test/web:1")))
+
+	twin := ownedBy("apps/v1", "StatefulSet", "twin", testcluster.PodWith("example.test/web:1"))
+	f.same("a workload with excluded namesakes", f.pin("web:1", 1), f.imageOf("shop", twin))
+	f.same("an excluded namesake", "example.test/web:1", f.imageOf("default", twin))
+	check := testcluster.PodWith("example.test/web:1")
+	check.Name, check.GenerateName = "", "check-"
+	f.same("the toleration of a hook that has no name yet", "dedicated", f.admit("shop", check).Spec.Tolerations[0].Key)
 
 	prometheus := "mirror.test/quay/prometheus/prometheus:v3.0.0@" + f.registry.Push("prometheus/prometheus:v3.0.0", 1)
 	for image, want := range map[string]string{
@@ -128,7 +144,9 @@ func (f *fixture) injectSidecar(image string) {
 func TestDeny(t *testing.T) {
 	f := newFixture(t, harness.Tree{
 		"berth.yaml": policy(", enforce: Deny") + `  images: [{match: "quay.io/team/*:dev-*", pin: false}, {match: example.test/*}, {match: quay.io/*}]
-  components: [{name: dev, select: {name: dev}, images: [{match: "*", pin: false}]}]
+  components:
+  - {name: dev, select: {name: dev}, images: [{match: "*", pin: false}]}
+  - {name: mesh, optional: true, select: {container: c1, namespace: shop}, images: [{match: quay.io/mesh/*, pin: false}]}
 `,
 		"platform/dev.yaml": workload("StatefulSet", "dev", "namespace: shop", running("example.test/web:1")),
 	})
@@ -143,12 +161,13 @@ func TestDeny(t *testing.T) {
 		return err != nil && strings.Contains(warnings, "no digest")
 	}))
 
-	for _, image := range []string{"example.test/web", "quay.io/team/app:1", "mirror.test/quay/team/app:1"} {
+	for _, image := range []string{"example.test/web", "quay.io/mesh/proxy:1", "mirror.test/quay/team/app:1"} {
 		if _, err := f.Admit("shop", testcluster.PodWith(image)); err == nil || !strings.Contains(err.Error(), "no digest for") {
 			t.Errorf("%s should be denied, and gives %v", image, err)
 		}
 	}
 	f.admit("kube-system", unknown)
+	f.admit("shop", testcluster.PodWith("example.test/probe:1", "quay.io/mesh/proxy:1"))
 	f.admit("shop", testcluster.PodWith("example.test/probe:1", "example.test/web:2"+authorsDigest, "quay.io/team/app:dev-1", "nginx"))
 	f.admit("shop", ownedBy("apps/v1", "StatefulSet", "dev", unknown))
 

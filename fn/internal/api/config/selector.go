@@ -114,17 +114,14 @@ func (s *Selector) Narrows() bool {
 	return s.Container.isSet() || s.Part.isSet()
 }
 
-// OnlyNamespace returns the anchored expression for the namespace if the selector has no other field,
-// and else "".
-func (s *Selector) OnlyNamespace() string {
-	if s == nil || !s.Namespace.isSet() {
-		return ""
+// OnPods returns the expressions for the namespace and the container, of which one may be empty. It reports
+// false if the selector has any other field, which a Pod does not show of its workload, or has neither.
+func (s *Selector) OnPods() (namespace, container string, ok bool) {
+	if s == nil || !s.Namespace.isSet() && !s.Container.isSet() {
+		return "", "", false
 	}
-	hasOther := slices.ContainsFunc([]Regexp{s.Group, s.Version, s.Kind, s.Name, s.Container, s.Part}, Regexp.isSet)
-	if hasOther || s.LabelSelector.selector != nil || s.AnnotationSelector.selector != nil {
-		return ""
-	}
-	return s.Namespace.re.String()
+	hasOther := slices.ContainsFunc([]Regexp{s.Group, s.Version, s.Kind, s.Name, s.Part}, Regexp.isSet)
+	return s.Namespace.anchored(), s.Container.anchored(), !hasOther && s.LabelSelector.selector == nil && s.AnnotationSelector.selector == nil
 }
 
 // Regexp is a regular expression that is anchored at both ends. The zero value
@@ -161,6 +158,13 @@ func notARegexp(text []byte, err error) error {
 
 // isSet reports whether the selector gives this field.
 func (r Regexp) isSet() bool { return r.re != nil }
+
+func (r Regexp) anchored() string {
+	if !r.isSet() {
+		return ""
+	}
+	return r.re.String()
+}
 
 func (r Regexp) matches(s string) bool { return !r.isSet() || r.re.MatchString(s) }
 

@@ -71,8 +71,11 @@ func (x *index) add(decided engine.Decided) {
 	}
 	keys := admission.KeysOf(decided.Resource)
 	for _, image := range decided.Images {
-		x.addImage(image.Authored)
-		x.addImage(image.Wanted)
+		// An image that stays without a digest here would stay so in any other Pod.
+		if image.Wanted == "" || imageref.Split(image.Wanted).Digest != "" {
+			x.addImage(image.Authored)
+			x.addImage(image.Wanted)
+		}
 		slot, isInSlot := slots[image.At.ID()]
 		if !isInSlot {
 			tagged := x.source(image.Deployed).Tagged()
@@ -151,7 +154,7 @@ func (x *index) statusOf(w *Workload, image *Image) (status Status, isFinal bool
 	switch {
 	case running.Digest != "" && digests[running.Digest]:
 		return Current, true
-	case w.isMirror() || x.isMarkedOff[key] || key == "" && x.isUnrendered[w.Namespace] || x.isExcused[running.Tagged()]:
+	case w.isMirror() || image.isPreloaded || x.isMarkedOff[key] || key == "" && x.isUnrendered[w.Namespace] || x.isExcused[running.Tagged()]:
 		return Excused, true
 	case digests == nil:
 		return Unknown, false

@@ -28,10 +28,10 @@ type pod struct {
 		OwnerReferences     []struct{ Kind, Name string }
 	}
 	Spec struct {
-		InitContainers, Containers []struct{ Name, Image string }
+		InitContainers, Containers []struct{ Name, Image, ImagePullPolicy string }
 		Volumes                    []struct {
 			Name  string
-			Image *struct{ Reference string }
+			Image *struct{ Reference, PullPolicy string }
 		}
 	}
 	Status struct{ Phase string }

@@ -62,6 +62,9 @@ type Image struct {
 	Status    Status `json:"status"`
 	// Entry is what to add to spec.admission.images, for an image that is unknown.
 	Entry string `json:"entry,omitempty"`
+
+	// isPreloaded says that the node must have the image under this very name.
+	isPreloaded bool
 }
 
 // Read returns the workloads of the Pods in what kubectl has printed, sorted. It leaves out the Pods that
@@ -83,8 +86,8 @@ func Read(input io.Reader) ([]Workload, error) {
 	return workloads, err
 }
 
-// scheduled matches the end that a CronJob gives the name of a Job.
-var scheduled = memo.Regexp(`-[0-9]{8,}$`)
+// scheduled matches the end that a CronJob gives the name of a Job, which is the minutes since 1970.
+var scheduled = memo.Regexp(`-(2[89]|[3-9][0-9])[0-9]{6}$`)
 
 // workloadOf goes by the same signs as the admission policy.
 func workloadOf(p *pod) *Workload {
@@ -120,21 +123,21 @@ func (w *Workload) isMirror() bool {
 
 func (w *Workload) add(p *pod) {
 	for _, c := range slices.Concat(p.Spec.InitContainers, p.Spec.Containers) {
-		w.count(containerImage{c.Name, c.Image})
+		w.count(containerImage{c.Name, c.Image}, c.ImagePullPolicy)
 	}
 	for _, volume := range p.Spec.Volumes {
 		if volume.Image != nil {
-			w.count(containerImage{admission.VolumeSlot(volume.Name), volume.Image.Reference})
+			w.count(containerImage{admission.VolumeSlot(volume.Name), volume.Image.Reference}, volume.Image.PullPolicy)
 		}
 	}
 }
 
-func (w *Workload) count(running containerImage) {
+func (w *Workload) count(running containerImage, pullPolicy string) {
 	if w.byReference == nil {
 		w.byReference = map[containerImage]*Image{}
 	}
 	if w.byReference[running] == nil {
-		w.byReference[running] = &Image{Container: running.container, Image: running.image}
+		w.byReference[running] = &Image{Container: running.container, Image: running.image, isPreloaded: pullPolicy == "Never"}
 		w.Images = append(w.Images, w.byReference[running])
 	}
 	w.byReference[running].Pods++

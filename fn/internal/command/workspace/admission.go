@@ -65,7 +65,7 @@ func (w *Workspace) openAdmission(p *policy) {
 		err = problem.Errorf("another policy writes %s too", opened.Path).Fix("give each a file of its own")
 	}
 	if err != nil {
-		w.results.Errorf(report.InvalidConfig, p.engine.Policy().Place("spec.admission.path"), "%v", err)
+		w.results.Errorf(report.InvalidConfig, p.engine.Policy().Place("spec.admission"), "%v", err)
 		for _, u := range w.units {
 			u.isBlocked = u.isBlocked || u.policy == p
 		}
@@ -102,14 +102,20 @@ func (w *Workspace) warnOfOrphanedAdmissions() {
 
 // whyDeployedNowhere says why no cluster of a policy's units has its admission policy, or returns nil.
 func (w *Workspace) whyDeployedNowhere(p *policy) (why *problem.Error) {
+	var all []gitops.Destination
 	for _, u := range w.units {
-		for _, to := range u.found.Destinations(nil) {
-			if u.policy != p {
-				break
-			}
-			if why = w.whyNotAdmitted(p, to); why == nil {
-				return nil
-			}
+		if u.policy == p {
+			all = append(all, u.found.Destinations(nil)...)
+		}
+	}
+	// Where there are deployers, nobody is likely to apply a folder that none of them leads to.
+	deployed := slices.DeleteFunc(slices.Clone(all), func(to gitops.Destination) bool { return to.Deployer == nil })
+	if len(deployed) == 0 {
+		deployed = all
+	}
+	for _, to := range deployed {
+		if why = w.whyNotAdmitted(p, to); why == nil {
+			return nil
 		}
 	}
 	return why

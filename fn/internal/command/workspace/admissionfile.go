@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"berth.fn/berth/fn/internal/api/config"
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/deliver/admission"
 	"berth.fn/berth/fn/internal/gitops/repository"
@@ -18,6 +17,18 @@ import (
 // needsListing reports whether a file lies beside a kustomization, and none lists it.
 func (w *Workspace) needsListing(path string) bool {
 	return files.IsKustomization(filepath.Dir(path)) && w.repository.ListedBy(path) == ""
+}
+
+// missingAdmissions returns an empty file for each admission policy that is not written yet, since a kustomization
+// may list it already.
+func (w *Workspace) missingAdmissions() kustomize.Overlay {
+	missing := kustomize.Overlay{}
+	for _, doc := range w.repository.Resources() {
+		if path := admission.PathOf(doc); path != "" && !files.Exists(path) {
+			missing[files.Resolve(path)] = []byte{}
+		}
+	}
+	return missing
 }
 
 // withAdmissionsListed returns the files to save, with each admission policy among the resources of its folder.
@@ -51,7 +62,12 @@ func (w *Workspace) editResources(saved []*files.File, dir string, edit func([]*
 	if len(entries) == k.Get(field).Len() {
 		return saved
 	}
-	f.Replace(f.Resources[0], k.With(field, k.Get(field).WithItems(entries)))
+	edited := k.With(field, k.Get(field).WithItems(entries))
+	// kustomize refuses a kustomization that has nothing but its type.
+	if len(entries) == 0 && k.With("apiVersion", nil).With("kind", nil).Len() > 1 {
+		edited = k.With(field, nil)
+	}
+	f.Replace(f.Resources[0], edited)
 	if i < 0 {
 		saved = append(saved, f)
 	}
@@ -63,7 +79,7 @@ func (w *Workspace) removeAdmissions() (removed int) {
 	for _, doc := range w.repository.Resources() {
 		isAsked := slices.ContainsFunc(w.dirs, func(dir string) bool { return files.IsWithin(files.Resolve(doc.File), dir) })
 		path := admission.PathOf(doc)
-		if doc.Kind != config.PolicyKind || !isAsked || path == "" || !files.Exists(path) || !w.repository.Contains(path) {
+		if !isAsked || path == "" || !files.Exists(path) || !w.repository.Contains(path) {
 			continue
 		}
 		u := &Unit{found: &repository.Unit{}, name: path}

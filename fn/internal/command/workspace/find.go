@@ -124,6 +124,7 @@ func (w *Workspace) openRepository() bool {
 	w.finder.Root = root
 	w.readSettings()
 	w.repository.Configure(w.settings.Repository, w.settings.readStandIns())
+	w.options.Kustomize.Pending = w.missingAdmissions()
 	w.crds.indexed = crd.Among(slices.Concat(w.repository.Resources(), w.repository.Assumed))
 	return true
 }

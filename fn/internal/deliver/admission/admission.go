@@ -15,6 +15,7 @@ package admission
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -41,14 +42,14 @@ type Policy struct {
 // PathOf returns the file that a WorkloadPolicy's document names for its admission policy, or "".
 func PathOf(doc *resource.Resource) string {
 	path := doc.Node.Get("spec").Get("admission").Get("path").Text()
-	if path == "" {
+	if doc.Kind != config.PolicyKind || path == "" {
 		return ""
 	}
 	return filepath.Join(filepath.Dir(doc.File), filepath.FromSlash(path))
 }
 
 // Open reads the file of an engine's policy, which need not exist yet. It fails if that lies outside the
-// repository at root, or is somebody else's.
+// repository at root, is somebody else's, or could not do what the policy asks.
 func Open(e *engine.Engine, root string) (*Policy, *problem.Error) {
 	p := &Policy{Path: PathOf(e.Policy().Documents()[0]), engine: e, settings: e.Policy().Spec.Admission}
 	if !files.IsWithin(files.Resolve(p.Path), root) {
@@ -56,6 +57,14 @@ func Open(e *engine.Engine, root string) (*Policy, *problem.Error) {
 	}
 	if len(validation.IsDNS1123Subdomain(p.name()+inKubeSystem)) > 0 {
 		return nil, problem.Errorf("%q cannot be the name of an object in a cluster", p.name()).Fix("name the policy with lower-case letters, digits and dashes")
+	}
+	for i, listed := range p.Listed() {
+		image := imageref.Split(p.settings.Images[i])
+		rules := e.RulesFor(listed)
+		j := slices.IndexFunc(rules, func(r config.ImageRule) bool { return r.Match.Matches(image) })
+		if j >= 0 && rules[j].Update == config.EveryRun {
+			return nil, problem.Errorf("the rule for %q has update: everyRun, which a table cannot do", image).Fix("give it a rule with another update, or do not list it")
+		}
 	}
 	var err *problem.Error
 	p.stored, err = readStored(p.Path)
@@ -110,6 +119,7 @@ func (p *Policy) Deliver(run Run) (*files.File, report.Results) {
 	if run.IsPartial {
 		b.keep(p.stored.table)
 	}
+	b.addExemptions(run)
 	b.addImages(run)
 	b.addWorkloads(run)
 

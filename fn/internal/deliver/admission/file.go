@@ -47,8 +47,8 @@ type content struct {
 
 // literals is a table as lines of CEL. Each list of lines in Images and Workloads becomes one variable.
 type literals struct {
-	Mirrors, Rules, Patterns []string
-	Images, Workloads        [][]string
+	Mirrors, Rules, Exemptions, Patterns []string
+	Images, Workloads                    [][]string
 }
 
 func (p *Policy) render(t *table) ([]byte, *problem.Error) {
@@ -75,9 +75,12 @@ func (p *Policy) render(t *table) ([]byte, *problem.Error) {
 func (t *table) literals() literals {
 	l := literals{Mirrors: lines(t.mirrors, quote), Images: split(t.images, quote), Workloads: split(t.workloads, edits.literal)}
 	for _, r := range t.rules {
-		l.Rules = append(l.Rules, entry{"match": r.match.String(), "pin": strconv.FormatBool(r.pins)}.literal())
+		l.Rules = append(l.Rules, entry{"match": r.match, "pin": strconv.FormatBool(r.pins)}.literal())
 	}
-	for _, key := range t.patterns() {
+	for _, e := range t.exemptions {
+		l.Exemptions = append(l.Exemptions, entry{"namespace": e.Namespace, inContainer: e.Container, "image": e.Image, to: e.To}.literal())
+	}
+	for _, key := range t.patterns {
 		l.Patterns = append(l.Patterns, quote(key))
 	}
 	return l

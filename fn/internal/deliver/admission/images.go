@@ -3,6 +3,7 @@ package admission
 // This file fills in the part of the table that holds for any Pod, such as one with an injected sidecar.
 
 import (
+	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -41,7 +42,7 @@ func newBuilder(e *engine.Engine, l *lock.Lock) *builder {
 		}
 	}
 	for _, r := range e.RulesFor(standIn("any", "")) {
-		b.rules = append(b.rules, rule{match: regexp.MustCompile(r.Match.Regexp()), pins: r.Pins()})
+		b.rules = append(b.rules, rule{match: r.Match.Regexp(), pins: r.Pins()})
 	}
 	return b
 }
@@ -50,6 +51,39 @@ func (b *builder) keep(stored table) {
 	b.kept = stored
 	maps.Copy(b.images, stored.images)
 	maps.Copy(b.workloads, stored.workloads)
+	b.exemptions = slices.Clone(stored.exemptions)
+}
+
+// addExemptions covers the selectors that a Pod can be held against, and the charts that berth has not rendered.
+// Nothing tells the Pods of such a chart from others in its namespace.
+func (b *builder) addExemptions(run Run) {
+	for _, release := range run.Unrendered {
+		b.exemptions = append(b.exemptions, exemption{Namespace: "^" + regexp.QuoteMeta(NamespaceOf(release)) + "$", To: asItIs})
+	}
+	pinsAny := slices.ContainsFunc(b.spec.Images, func(r config.ImageRule) bool { return r.Pins() })
+	for _, c := range b.spec.Components {
+		for _, r := range c.Images {
+			// What a component excludes is left to the rules of the spec.
+			namespace, container, ok := c.Select.OnPods()
+			if r.Pins() {
+				namespace, container, ok = c.Exclude.OnPods()
+				ok = ok && !pinsAny
+			}
+			if ok {
+				b.exemptions = append(b.exemptions, exemption{Namespace: namespace, Container: container, Image: r.Match.Regexp(), To: keepName})
+			}
+		}
+	}
+	slices.SortFunc(b.exemptions, func(x, y exemption) int {
+		return slices.Compare([]string{x.To, x.Namespace, x.Container, x.Image}, []string{y.To, y.Namespace, y.Container, y.Image})
+	})
+	b.exemptions = slices.Compact(b.exemptions)
+}
+
+// NamespaceOf returns the one into which an Application or a HelmRelease deploys.
+func NamespaceOf(release *resource.Resource) string {
+	spec := release.Node.Get("spec")
+	return cmp.Or(spec.Get("destination").Get("namespace").Text(), spec.Get("targetNamespace").Text(), release.EffectiveNamespace())
 }
 
 // addImages takes what the policy makes of each image in a Pod that berth has not seen. If a resource names

@@ -65,8 +65,10 @@ var (
 	errUnknownPods = problem.Errorf("the admission policy cannot tell which Pods belong to this kind").Fix("set it in the chart's values, or exclude the resource")
 	errCompared    = problem.Errorf("its deployer would take an edit of this Pod for drift").Fix("set it in the chart's values, or exclude the Pod")
 	errDaemonSet   = problem.Errorf("a DaemonSet has chosen its nodes before it has a Pod to edit").Fix("set it in the chart's values, or exclude the DaemonSet")
-	errOnlyAdds    = problem.Errorf("the admission policy takes no setting away")
-	errNotStored   = problem.Errorf("the admission policy does not have it yet").Fix("run `berth compile`")
+	errMarkedPods  = problem.Errorf(`the admission policy passes over its Pods, which have %s: "false"`, problem.Words(enabledMarker)).
+			Fix("remove the marker from the template, or give it to the workload too")
+	errOnlyAdds  = problem.Errorf("the admission policy takes no setting away")
+	errNotStored = problem.Errorf("the admission policy lacks it").Fix("run `berth compile`, and follow its warnings")
 )
 
 // Refuses implements engine.Admission.
@@ -81,6 +83,8 @@ func (reach Reach) Refuses(r *resource.Resource, edit patch.Edit, isImage bool) 
 		return &engine.Failure{Cause: report.OperatorsPod, Problem: errOperatorsPod}
 	case isCompared(r):
 		why = errCompared
+	case hasMarkedPods(r):
+		why = errMarkedPods
 	case isImage && reach.AsStored && !reach.Policy.stored.gives(r, slots[i], edit.Value.Text()):
 		why = errNotStored
 	case i < 0:

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -83,12 +82,17 @@ func (t *table) read(policy *resource.Resource) error {
 		switch unnumbered := strings.TrimRight(name, "0123456789"); {
 		case name == "mirrors":
 			all = append(all, addTo(t.mirrors, literal))
+		case name == "exemptions":
+			var exemptions []exemption
+			all = append(all, yaml.Unmarshal(literal, &exemptions))
+			t.exemptions = append(t.exemptions, exemptions...)
 		case unnumbered == "images" && name != unnumbered:
 			all = append(all, addTo(t.images, literal))
 		case unnumbered == "workloads" && name != unnumbered:
 			all = append(all, addTo(t.workloads, literal))
 		}
 	}
+	t.patterns = patternsAmong(t.workloads)
 	return errors.Join(all...)
 }
 
@@ -112,21 +116,11 @@ func (s stored) gives(r *resource.Resource, slot Slot, image string) bool {
 		if !isListed {
 			own = s.table.workloads[s.table.patternFor(key)]
 		}
-		if s.table.lookUp(own[imageEdits], slot) != image {
+		if s.table.lookUp(key, own[imageEdits], slot) != image {
 			return false
 		}
 	}
 	return true
-}
-
-// patternFor returns the first pattern that matches the key of a workload, or "".
-func (t *table) patternFor(key string) string {
-	for _, pattern := range t.patterns() {
-		if matches, _ := regexp.MatchString(pattern, strings.TrimPrefix(key, "^")); matches {
-			return pattern
-		}
-	}
-	return ""
 }
 
 // CheckWritten returns an error unless a file is one that berth has written, and so may remove.

@@ -1,11 +1,13 @@
 package admission
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
 	"berth.fn/berth/fn/internal/imageref"
+	"berth.fn/berth/fn/internal/memo"
 )
 
 // table is all that the CEL looks up.
@@ -16,12 +18,41 @@ type table struct {
 	rules []rule
 	// images maps the key of an image to its target, in any Pod.
 	images map[string]string
-	// workloads maps the key of a workload to what its own Pods get. That comes before images.
+	// exemptions come before images. They are for what the policy excludes, and berth may not have seen.
+	exemptions []exemption
+	// workloads maps the key of a workload to what its own Pods get. That comes before all else.
 	workloads map[string]edits
+	// patterns are those of its keys that are regular expressions. They are tried if no other key fits.
+	patterns []string
+}
+
+// exemption gives a target without a digest to the images that three regular expressions match.
+type exemption struct {
+	Namespace string `json:"namespace"`
+	Container string `json:"container"`
+	Image     string `json:"image"`
+	To        string `json:"to"`
+}
+
+// mayApply takes the namespace from the key of a workload. If that is a pattern, the workload may be in any.
+func (e exemption) mayApply(workload, container, source string) bool {
+	namespace, _, _ := strings.Cut(workload, "/")
+	return (IsPattern(workload) || matches(e.Namespace, namespace)) && matches(e.Container, container) && matches(e.Image, source)
+}
+
+// compiled holds the regular expressions of the tables. It has nil for one that is not valid.
+var compiled memo.Map[string, *regexp.Regexp]
+
+func matches(pattern, text string) bool {
+	re := compiled.Get(pattern, func() *regexp.Regexp {
+		re, _ := regexp.Compile(pattern) // Only a file that somebody has edited has such a one.
+		return re
+	})
+	return re != nil && re.MatchString(text)
 }
 
 type rule struct {
-	match *regexp.Regexp
+	match string
 	pins  bool
 }
 
@@ -115,14 +146,19 @@ func (s spelled) become(target string) string {
 	}
 }
 
-// lookUp returns what becomes of an image in a slot. own are the changes of its workload.
-func (t *table) lookUp(own []entry, slot Slot) string {
+// lookUp returns what becomes of an image in a slot of a workload, whose changes are own.
+func (t *table) lookUp(workload string, own []entry, slot Slot) string {
 	image := t.spell(slot.Image.Node.Text())
 	if i := slices.IndexFunc(own, func(e entry) bool { return e.appliesTo(slot.Name, image.key) }); i >= 0 {
 		return image.become(own[i][to])
 	}
 	if slot.effectivePullPolicy() == "Never" {
 		return image.text // The node has the image under this name.
+	}
+	for _, e := range t.exemptions {
+		if e.mayApply(workload, slot.Name, t.source(image.key)) {
+			return image.become(e.To)
+		}
 	}
 	if target, ok := t.images[image.key]; ok {
 		return image.become(target)
@@ -133,7 +169,7 @@ func (t *table) lookUp(own []entry, slot Slot) string {
 // wantsPin reports whether a reference without a digest would be warned of, unless the table excuses it.
 func (t *table) wantsPin(image string) bool {
 	source := t.source(t.spell(image).key)
-	i := slices.IndexFunc(t.rules, func(r rule) bool { return r.match.MatchString(source) })
+	i := slices.IndexFunc(t.rules, func(r rule) bool { return matches(r.match, source) })
 	return i >= 0 && t.rules[i].pins
 }
 
@@ -142,7 +178,7 @@ func hasDigest(reference string) bool { return strings.Contains(reference, "@") 
 // excuses returns the part of the table that lets an image stay without a digest, under the keys that the
 // images have once they are edited.
 func (t *table) excuses() *table {
-	excuses := &table{mirrors: t.mirrors, rules: t.rules, images: map[string]string{}, workloads: map[string]edits{}}
+	excuses := &table{mirrors: t.mirrors, rules: t.rules, exemptions: t.exemptions, images: map[string]string{}, workloads: map[string]edits{}}
 	for key, target := range t.images {
 		if !hasDigest(target) {
 			excuses.images[t.spell(t.spell(key).become(target)).key] = asItIs
@@ -150,9 +186,24 @@ func (t *table) excuses() *table {
 	}
 	for key, own := range t.workloads {
 		isNoExcuse := func(e entry) bool { return e[from] != "" || hasDigest(e[to]) }
-		if excused := slices.DeleteFunc(slices.Clone(own[imageEdits]), isNoExcuse); len(excused) > 0 {
+		// A workload without an entry would get that of a pattern.
+		if excused := slices.DeleteFunc(slices.Clone(own[imageEdits]), isNoExcuse); len(excused) > 0 || t.patternFor(key) != "" {
 			excuses.workloads[key] = edits{imageEdits: excused}
 		}
 	}
+	excuses.patterns = patternsAmong(excuses.workloads)
 	return excuses
+}
+
+// patternsAmong returns the keys of workloads that are regular expressions, in the order in which they are tried.
+func patternsAmong(workloads map[string]edits) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(workloads)), func(key string) bool { return !IsPattern(key) })
+}
+
+// patternFor returns the first pattern that matches the key of a workload, or "".
+func (t *table) patternFor(key string) string {
+	if i := slices.IndexFunc(t.patterns, func(pattern string) bool { return matches(pattern, key) }); i >= 0 {
+		return t.patterns[i]
+	}
+	return ""
 }

@@ -6,7 +6,6 @@ package admission
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -37,7 +36,6 @@ type change struct {
 const disputed = "the admission policy cannot give its Pods %s, since another unit deploys a namesake that needs something else"
 
 func (b *builder) addWorkloads(run Run) {
-	b.addNamespaces(run)
 	byKey := map[string][]version{}
 	add := func(decided engine.Decided, isOwn bool) {
 		r := decided.Resource
@@ -56,85 +54,29 @@ func (b *builder) addWorkloads(run Run) {
 	for _, decided := range run.Others {
 		add(decided, false)
 	}
-	namespaces := b.namespaces()
 	for _, key := range slices.Sorted(maps.Keys(byKey)) {
-		b.addWorkload(key, byKey[key], namespaces)
+		b.addWorkload(key, byKey[key])
 	}
-}
-
-// addNamespaces leaves all unseen Pods alone where the policy excludes some of them, since nothing tells those apart.
-func (b *builder) addNamespaces(run Run) {
-	leave := func(namespace, target string) {
-		namespace = strings.TrimSuffix(strings.TrimPrefix(namespace, "^"), "$")
-		b.workloads["^"+namespace+"/"] = edits{imageEdits: {{to: target}}}
-	}
-	pins := func(r config.ImageRule) bool { return r.Pins() }
-	exempts := func(r config.ImageRule) bool { return !r.Pins() }
-	for _, c := range b.spec.Components {
-		if namespace := c.Select.OnlyNamespace(); namespace != "" && slices.ContainsFunc(c.Images, exempts) {
-			leave(namespace, keepName)
-		}
-		if namespace := c.Exclude.OnlyNamespace(); namespace != "" && c.Images != nil && !slices.ContainsFunc(b.spec.Images, pins) {
-			leave(namespace, keepName)
+	// A workload needs an entry, even an empty one, if it would otherwise get that of a pattern.
+	b.patterns = patternsAmong(b.workloads)
+	for key := range byKey {
+		if b.workloads[key] == nil && !IsPattern(key) && b.patternFor(key) != "" {
+			b.workloads[key] = edits{imageEdits: nil}
 		}
 	}
-	for _, release := range run.Unrendered {
-		leave(regexp.QuoteMeta(NamespaceOf(release)), asItIs)
-	}
 }
 
-// NamespaceOf returns the one into which an Application or a HelmRelease deploys.
-func NamespaceOf(release *resource.Resource) string {
-	spec := release.Node.Get("spec")
-	return cmp.Or(spec.Get("destination").Get("namespace").Text(), spec.Get("targetNamespace").Text(), release.EffectiveNamespace())
-}
-
-// namespaces returns the keys of the entries for whole namespaces.
-func (t *table) namespaces() []*regexp.Regexp {
-	var namespaces []*regexp.Regexp
-	for _, key := range t.patterns() {
-		if compiled, err := regexp.Compile(key); err == nil && isNamespace(key) {
-			namespaces = append(namespaces, compiled)
-		}
-	}
-	return namespaces
-}
-
-func isNamespace(key string) bool { return strings.HasSuffix(key, "/") }
-
-// patterns returns the keys that are regular expressions, in the order in which they are tried.
-func (t *table) patterns() []string {
-	var ofWorkloads, ofNamespaces []string
-	for _, key := range slices.Sorted(maps.Keys(t.workloads)) {
-		if IsPattern(key) && isNamespace(key) {
-			ofNamespaces = append(ofNamespaces, key)
-		} else if IsPattern(key) {
-			ofWorkloads = append(ofWorkloads, key)
-		}
-	}
-	return append(ofWorkloads, ofNamespaces...)
-}
-
-func (b *builder) addWorkload(key string, versions []version, namespaces []*regexp.Regexp) {
-	// A Pod gets only the first entry that fits it, so a workload's own has to repeat that of its namespace.
-	var inherited []entry
-	isAround := func(namespace *regexp.Regexp) bool { return namespace.MatchString(strings.TrimPrefix(key, "^")) }
-	if i := slices.IndexFunc(namespaces, isAround); i >= 0 {
-		inherited = b.workloads[namespaces[i].String()][imageEdits]
-	}
-
+func (b *builder) addWorkload(key string, versions []version) {
 	own := edits{}
 	maps.Copy(own, b.kept.workloads[key])
-	own[imageEdits] = b.imageEntries(versions, slices.Concat(own[imageEdits], inherited))
+	own[imageEdits] = b.imageEntries(key, versions, own[imageEdits])
 	own[pullPolicyEdits] = b.pullPolicyEntries(versions, own[pullPolicyEdits])
 	for _, setting := range config.PodSettings {
 		name := string(setting.Name)
 		own[name] = b.settingEntries(setting.Name, versions, own[name])
 	}
 	maps.DeleteFunc(own, func(_ string, entries []entry) bool { return len(entries) == 0 })
-
-	onlyInherits := len(own) == 1 && inherited != nil && slices.EqualFunc(own[imageEdits], inherited, maps.Equal)
-	if len(own) > 0 && !onlyInherits {
+	if len(own) > 0 {
 		b.workloads[key] = own
 	}
 }
@@ -150,11 +92,7 @@ func with(entries []entry, added entry) []entry {
 	return entries
 }
 
-func (b *builder) imageEntries(versions []version, known []entry) []entry {
-	var entries []entry
-	for _, e := range slices.Backward(known) {
-		entries = with(entries, e)
-	}
+func (b *builder) imageEntries(key string, versions []version, entries []entry) []entry {
 	var changes []change
 	for _, v := range versions {
 		if v.IsMarkedOff {
@@ -168,7 +106,7 @@ func (b *builder) imageEntries(versions []version, known []entry) []entry {
 	for _, c := range changes {
 		wanted := b.spell(c.slot.Image.Node.Text()).become(c.to)
 		isExcused := slices.ContainsFunc(entries, func(e entry) bool { return e.appliesTo(c.slot.Name, "") })
-		isAsWanted := b.lookUp(entries, c.slot) == wanted && (isExcused || hasDigest(wanted) || !b.wantsPin(wanted))
+		isAsWanted := b.lookUp(key, entries, c.slot) == wanted && (isExcused || hasDigest(wanted) || !b.wantsPin(wanted))
 		switch {
 		case isAsWanted, hasDigest(c.to):
 		case c.to == asItIs:
@@ -178,7 +116,7 @@ func (b *builder) imageEntries(versions []version, known []entry) []entry {
 		}
 	}
 	for _, c := range changes {
-		if b.lookUp(entries, c.slot) != b.spell(c.slot.Image.Node.Text()).become(c.to) {
+		if b.lookUp(key, entries, c.slot) != b.spell(c.slot.Image.Node.Text()).become(c.to) {
 			entries = with(entries, entry{inContainer: c.slot.Name, from: c.from, to: c.to})
 		}
 	}
@@ -263,7 +201,9 @@ func (b *builder) settingEntries(setting config.Setting, versions []version, ent
 			case slices.ContainsFunc(versions, isUnwanted):
 				b.warnOfDispute(report.SettingWithheld, v.Resource, string(setting))
 			default:
-				entries = append(slices.Clip(entries), e)
+				// A partial run may have kept a node label with the value that the policy had before.
+				isReplaced := func(kept entry) bool { return setting == config.NodeSelector && kept["key"] == e["key"] }
+				entries = append(slices.DeleteFunc(slices.Clone(entries), isReplaced), e)
 			}
 		}
 	}

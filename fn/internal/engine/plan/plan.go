@@ -70,6 +70,9 @@ type workload struct {
 	templates map[*site.Container]bool
 }
 
+// Resource returns the planned one, as its author wrote it and with what its deployers make of its metadata.
+func (p *Plan) Resource() *resource.Resource { return p.resource }
+
 // emptyPlan returns a plan without images or pods. It keeps the edits of other policies.
 func (p *Package) emptyPlan(r *resource.Resource, recorded []record.Edit) *Plan {
 	plan := &Plan{pkg: p, resource: r, recorded: record.Set{Edits: recorded}}

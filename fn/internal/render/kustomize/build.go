@@ -50,6 +50,8 @@ type Options struct {
 	Deployment *Deployment
 	// Overlay takes the place of files on disk.
 	Overlay Overlay
+	// Pending does so in every Rebuild too. It has the files that a command is yet to write.
+	Pending Overlay
 	// Uncompiled leaves out the GeneratedFile of every kustomization in the build.
 	// Otherwise only that of the folder itself is left out.
 	Uncompiled bool

@@ -103,6 +103,7 @@ var errNeedsTransformer = errors.New("a kustomization lists another of berth's t
 
 func (b *builder) newRewriter(upTo position) *rewriter {
 	d := disk{FileSystem: filesys.MakeFsOnDisk(), files: b.reader, overlay: Overlay{}, root: b.Root, tool: "berth"}
+	maps.Copy(d.overlay, b.Pending)
 	maps.Copy(d.overlay, b.Overlay)
 	if b.Deployment.hasRoot() {
 		d.tool = b.Deployment.Tool

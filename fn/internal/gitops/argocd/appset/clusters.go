@@ -15,9 +15,10 @@ import (
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
+const typeLabel = "argocd.argoproj.io/secret-type"
+
+// The name and the URL of the cluster that Argo CD runs in, which needs no Secret.
 const (
-	typeLabel = "argocd.argoproj.io/secret-type"
-	// OwnName and OwnServer are those of the cluster that Argo CD runs in, which needs no Secret.
 	OwnName   = "in-cluster"
 	OwnServer = "https://kubernetes.default.svc"
 )

@@ -40,6 +40,11 @@ spec:
         "docker.io/library/busybox:1": "*:1@sha256:0000000000000000000000000000000000000000000000000000000000000001",
         "mirror.example/quay/acme/proxy:1": "*:1@sha256:0000000000000000000000000000000000000000000000000000000000000002",
       }
+  # What the policy excludes, by regular expressions.
+  - name: exemptions
+    expression: |-
+      [
+      ]
   # What the Pods of one workload get. A key that starts with ^ is a regular expression.
   - name: workloads0
     expression: |-
@@ -58,12 +63,13 @@ spec:
   - name: workloads
     expression: |-
       [variables.workloads0]
-  # The workloads that the Pod may come from, and the first entry for one of those.
+  # The workloads that the Pod may come from, and the first entry for one of those. A CronJob ends the name
+  # of a Job with the minutes since 1970.
   - name: owners
     expression: |-
-      (object.metadata.?ownerReferences.orValue([]).size() == 0 ? ['Pod/' + object.metadata.?name.orValue('')] :
+      (object.metadata.?ownerReferences.orValue([]).size() == 0 ? ['Pod/' + object.metadata.?name.orValue(object.metadata.?generateName.orValue(''))] :
         object.metadata.ownerReferences.map(o, string(o.kind) + '/' + string(o.name)) +
-        object.metadata.ownerReferences.filter(o, o.kind == 'Job' && o.name.matches('-[0-9]{8,}$')).
+        object.metadata.ownerReferences.filter(o, o.kind == 'Job' && o.name.matches('-(2[89]|[3-9][0-9])[0-9]{6}$')).
           map(o, 'CronJob/' + o.name.substring(0, o.name.lastIndexOf('-'))) +
         [['Deployment/', 'pod-template-hash'], ['Rollout/', 'rollouts-pod-template-hash']].
           filter(k, object.metadata.ownerReferences[0].name.endsWith('-' + object.metadata.?labels[?k[1]].orValue('/'))).
@@ -107,13 +113,24 @@ spec:
   - name: keys
     expression: |-
       variables.rests.transformList(i, rest, variables.mirrored[i] + (rest == '' ? ':latest' : rest))
-  # The first of these that has an answer decides: the workload, a node that has the image, and the table of images.
+  # The name outside the mirror, which is the one that the policy's patterns match.
+  - name: sources
+    expression: |-
+      variables.keys.map(key, variables.mirrors.filter(host, key.startsWith(variables.mirrors[host] + '/')).
+          map(host, string(host) + key.substring(variables.mirrors[host].size()))).
+        transformList(i, found, found.size() > 0 ? found.min() : variables.keys[i])
+  - name: exempted
+    expression: |-
+      variables.slots.transformList(i, s, variables.exemptions.
+        filter(e, request.namespace.matches(e['namespace']) && s.name.matches(e.container) && variables.sources[i].matches(e.image)).map(e, string(e.to)))
+  # The first of these that has an answer decides: the workload, a node that has the image, an exemption, and the table of images.
   - name: targets
     expression: |-
       variables.slots.transformList(i, s, (
         variables.own.?images.orValue([]).
           filter(e, e.?container.orValue(s.name) == s.name && e.?from.orValue(variables.keys[i]) == variables.keys[i]).map(e, string(e.to)) +
         (s.policy == 'Never' || !s.image.matches('^[][a-zA-Z0-9_.:/@-]+$') ? [''] : []) +
+        variables.exempted[i] +
         variables.images.filter(t, variables.keys[i] in t).map(t, string(t[variables.keys[i]])) +
         ['*'])[0])
   - name: edited
@@ -137,7 +154,7 @@ spec:
   - name: position
     expression: |-
       object.spec.?tolerations.orValue([]).
-        filter(t, !(t.?key.orValue('') in ['node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable'])).size()
+        filter(t, !(t.?key.orValue('') in ['node.kubernetes.io/not-ready', 'node.kubernetes.io/unreachable'] && t.?tolerationSeconds.orValue(0) == 300)).size()
   mutations:
   - patchType: JSONPatch
     jsonPatch:
@@ -204,6 +221,11 @@ spec:
     expression: |-
       {
       }
+  # What the policy excludes, by regular expressions.
+  - name: exemptions
+    expression: |-
+      [
+      ]
   # What the Pods of one workload get. A key that starts with ^ is a regular expression.
   - name: workloads0
     expression: |-
@@ -221,12 +243,13 @@ spec:
   - name: workloads
     expression: |-
       [variables.workloads0]
-  # The workloads that the Pod may come from, and the first entry for one of those.
+  # The workloads that the Pod may come from, and the first entry for one of those. A CronJob ends the name
+  # of a Job with the minutes since 1970.
   - name: owners
     expression: |-
-      (object.metadata.?ownerReferences.orValue([]).size() == 0 ? ['Pod/' + object.metadata.?name.orValue('')] :
+      (object.metadata.?ownerReferences.orValue([]).size() == 0 ? ['Pod/' + object.metadata.?name.orValue(object.metadata.?generateName.orValue(''))] :
         object.metadata.ownerReferences.map(o, string(o.kind) + '/' + string(o.name)) +
-        object.metadata.ownerReferences.filter(o, o.kind == 'Job' && o.name.matches('-[0-9]{8,}$')).
+        object.metadata.ownerReferences.filter(o, o.kind == 'Job' && o.name.matches('-(2[89]|[3-9][0-9])[0-9]{6}$')).
           map(o, 'CronJob/' + o.name.substring(0, o.name.lastIndexOf('-'))) +
         [['Deployment/', 'pod-template-hash'], ['Rollout/', 'rollouts-pod-template-hash']].
           filter(k, object.metadata.ownerReferences[0].name.endsWith('-' + object.metadata.?labels[?k[1]].orValue('/'))).
@@ -288,15 +311,21 @@ spec:
   - name: keys
     expression: |-
       variables.rests.transformList(i, rest, variables.mirrored[i] + (rest == '' ? ':latest' : rest))
+  # The name outside the mirror, which is the one that the policy's patterns match.
   - name: sources
     expression: |-
       variables.keys.map(key, variables.mirrors.filter(host, key.startsWith(variables.mirrors[host] + '/')).
           map(host, string(host) + key.substring(variables.mirrors[host].size()))).
         transformList(i, found, found.size() > 0 ? found.min() : variables.keys[i])
+  - name: exempted
+    expression: |-
+      variables.slots.transformList(i, s, variables.exemptions.
+        filter(e, request.namespace.matches(e['namespace']) && s.name.matches(e.container) && variables.sources[i].matches(e.image)).map(e, string(e.to)))
   - name: unpinned
     expression: |-
       variables.slots.transformList(i, s,
         !variables.own.?images.orValue([]).exists(e, e.?container.orValue(s.name) == s.name) &&
+        variables.exempted[i].size() == 0 &&
         !variables.images.exists(t, variables.keys[i] in t) &&
         (variables.rules.filter(r, variables.sources[i].matches(r.match)).map(r, string(r.pin)) + ['false'])[0] == 'true',
         s.image)
