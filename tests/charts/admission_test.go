@@ -57,6 +57,21 @@ func TestAdmissionPinsAnApplicationsChart(t *testing.T) {
 	f.run("berth check -R")
 }
 
+func TestAdmissionPinsThePlatformOfTheRule(t *testing.T) {
+	f := newAdmissionFixture(t)
+	f.addToPolicy("  strict: true\n")
+	index, manifests := f.registry.PushIndex("main:chart", 1, "linux/amd64", "linux/arm64")
+	f.run("berth compile")
+	f.has(f.read(admissionFile), index)
+
+	// The lock still has the index.
+	f.replace("berth.yaml", `{match: "*"}`, `{match: "*", platform: linux/arm64}`)
+	f.run("berth compile")
+	f.has(f.read(admissionFile), manifests["linux/arm64"])
+	f.lacks(f.read(admissionFile), index)
+	f.run("berth check -R")
+}
+
 func TestAdmissionIsOfKubernetesTypes(t *testing.T) {
 	f := newAdmissionFixture(t)
 	f.replace("berth.yaml", admissionFile, admissionFile+", enforce: Deny")
