@@ -79,7 +79,7 @@ type Rendering struct {
 	Archives []lock.Chart
 	// IsReadOnly says that the Delivery withholds every edit. The images are looked up, locked and verified all the same.
 	IsReadOnly bool
-	Delivery      Delivery
+	Delivery   Delivery
 }
 
 // Rendered is a resource that a release stands for. Its Release and its Namespace are set.
