@@ -106,6 +106,14 @@ func (r Ref) EffectiveTag() string {
 	return cmp.Or(r.Tag, DefaultTag)
 }
 
+// DefaultPullPolicy returns the one that the API server gives a container which states none.
+func (r Ref) DefaultPullPolicy() string {
+	if r.EffectiveTag() == DefaultTag {
+		return "Always"
+	}
+	return "IfNotPresent"
+}
+
 // Tagged returns the normalised repository:tag, without any digest.
 func (r Ref) Tagged() string {
 	return Ref{Name: r.Repository(), Tag: r.EffectiveTag()}.String()

@@ -18,6 +18,7 @@ import (
 	"strings"
 
 	"berth.fn/berth/fn/internal/api/record"
+	"berth.fn/berth/fn/internal/imageref"
 	"berth.fn/berth/fn/internal/yaml/fieldpath"
 	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
@@ -83,7 +84,7 @@ func classifyPullPolicies(object *resource.Resource, authored *yamledit.Node) (d
 			}
 		case omitted:
 			// Any other value is not a default, but the work of an admission plugin.
-			if fieldpath.Text(at.Node) == defaultPullPolicy(c.imageText()) {
+			if fieldpath.Text(at.Node) == imageref.Split(c.imageText()).DefaultPullPolicy() {
 				defaults = append(defaults, at)
 			}
 		}

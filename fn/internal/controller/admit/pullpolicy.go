@@ -10,7 +10,6 @@ package admit
 //   - After any other request, such as `kubectl create`, there is no way to tell.
 
 import (
-	"berth.fn/berth/fn/internal/imageref"
 	"berth.fn/berth/fn/internal/yaml/fieldpath"
 	"berth.fn/berth/fn/internal/yaml/resource"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
@@ -96,12 +95,4 @@ func (ir intentReader) findInLastApplied(c container) *fieldpath.Path {
 		}
 	}
 	return nil
-}
-
-// defaultPullPolicy returns what the API server fills in for an image.
-func defaultPullPolicy(image string) string {
-	if imageref.Split(image).EffectiveTag() == imageref.DefaultTag {
-		return "Always"
-	}
-	return "IfNotPresent"
 }

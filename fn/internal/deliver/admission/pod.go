@@ -79,10 +79,11 @@ func (s Slot) effectivePullPolicy() string {
 	if written := fieldpath.Text(s.pullPolicy.Node); written != "" {
 		return written
 	}
-	if ref, err := imageref.Parse(s.Image.Node.Text()); err == nil && ref.EffectiveTag() == imageref.DefaultTag {
-		return "Always"
+	ref, err := imageref.Parse(s.Image.Node.Text())
+	if err != nil {
+		return "IfNotPresent" // The API server finds no tag in a reference that is not valid.
 	}
-	return "IfNotPresent"
+	return ref.DefaultPullPolicy()
 }
 
 // isCompared reports whether a deployer compares a Pod with its manifest, as it does unless that is a hook.

@@ -97,10 +97,7 @@ func statesDefault(edit patch.Edit) bool {
 	if edit.At.Field() != "imagePullPolicy" || !gitops.IsZero(edit.At.Node) || !image.IsString() {
 		return false
 	}
-	if imageref.Split(image.Text()).EffectiveTag() == imageref.DefaultTag {
-		return edit.Value.Text() == "Always"
-	}
-	return edit.Value.Text() == "IfNotPresent"
+	return edit.Value.Text() == imageref.Split(image.Text()).DefaultPullPolicy()
 }
 
 // Warnings implements engine.Delivery.

@@ -184,8 +184,5 @@ func statesDefault(r *resource.Resource, e record.Edit, authored *fieldpath.Edit
 	if image == nil {
 		image = container.Get("reference") // It is an image volume.
 	}
-	if imageref.Split(image.Text()).EffectiveTag() == imageref.DefaultTag {
-		return e.Value.Text() == always
-	}
-	return e.Value.Text() == ifNotPresent
+	return e.Value.Text() == imageref.Split(image.Text()).DefaultPullPolicy()
 }

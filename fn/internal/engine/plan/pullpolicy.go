@@ -18,11 +18,10 @@ import (
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
-// The values of imagePullPolicy.
+// The values of imagePullPolicy that planning has to look out for.
 const (
-	always       = "Always"
-	ifNotPresent = "IfNotPresent"
-	never        = "Never"
+	always = "Always"
+	never  = "Never"
 )
 
 func (w *workload) planPullPolicies() {
