@@ -61,7 +61,7 @@ func newFixture(t *testing.T, files harness.Tree) *fixture {
 	}
 	t.Cleanup(cluster.Close)
 	f := &fixture{T: t, Cluster: cluster, registry: harness.Registry(t, testregistry.Options{OnDemand: true})}
-	f.Command = harness.Command{Dir: t.TempDir(), Env: []string{"XDG_CACHE_HOME=" + t.TempDir()}}
+	f.Command = harness.Command{Dir: t.TempDir(), Env: harness.CacheEnv(t.TempDir())}
 	f.write(harness.Tree{".git/HEAD": "ref: refs/heads/main\n", "platform/namespace.yaml": "{apiVersion: v1, kind: Namespace, metadata: {name: shop}}\n"})
 	f.write(files)
 	f.kubectl("", "create", "namespace", "shop")

@@ -77,9 +77,8 @@ func (w *Workspace) editResources(saved []*files.File, dir string, edit func([]*
 // removeAdmissions removes the files of the policies under the paths, in memory, and returns their number.
 func (w *Workspace) removeAdmissions() (removed int) {
 	for _, doc := range w.repository.Resources() {
-		isAsked := slices.ContainsFunc(w.dirs, func(dir string) bool { return files.IsWithin(files.Resolve(doc.File), dir) })
 		path := admission.PathOf(doc)
-		if !isAsked || path == "" || !files.Exists(path) || !w.repository.Contains(path) {
+		if path == "" || !files.IsWithinAny(files.Resolve(doc.File), w.dirs) || !files.Exists(path) || !w.repository.Contains(path) {
 			continue
 		}
 		u := &Unit{found: &repository.Unit{}, name: path}

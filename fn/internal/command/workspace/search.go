@@ -162,7 +162,7 @@ func (w *Workspace) warnOfUnusedPolicies() {
 			continue
 		}
 		path := files.Resolve(r.File)
-		isUnderPaths := slices.ContainsFunc(w.dirs, func(dir string) bool { return files.IsWithin(path, dir) })
+		isUnderPaths := files.IsWithinAny(path, w.dirs)
 		isUsed := w.finder.HasRead(path) || w.repository.ListedBy(path) != ""
 		if isUnderPaths && !isUsed {
 			w.results.Warnf(report.UnusedPolicy, report.Place{Resource: r}, "no unit uses this policy, since each takes the nearest from its own folder upward").

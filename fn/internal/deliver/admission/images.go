@@ -29,12 +29,11 @@ type builder struct {
 }
 
 func newBuilder(e *engine.Engine, l *lock.Lock) *builder {
-	b := &builder{spec: &e.Policy().Spec, isLocked: map[string]bool{}}
+	b := &builder{table: newTable(), spec: &e.Policy().Spec, isLocked: map[string]bool{}}
 	for _, key := range l.Keys() {
 		b.locked = append(b.locked, key.Image)
 		b.isLocked[l.Digest(key)] = true
 	}
-	b.table = &table{mirrors: map[string]string{}, images: map[string]string{}, workloads: map[string]edits{}}
 	for _, registry := range b.spec.Registries {
 		// A Pod that berth has not seen has not opted in.
 		if registry.PullFrom != "" && !b.spec.OptIn {

@@ -92,8 +92,6 @@ func isCompared(r *resource.Resource) bool {
 	return r.Group == "" && r.Kind == "Pod" && !r.Annotations.Has("helm.sh/hook") && !r.Annotations.Has("argocd.argoproj.io/hook")
 }
 
-const enabledMarker = "berth.fn/enabled"
-
 // hasMarkedPods reports whether the template of a workload has the marker that exempts a Pod.
 func hasMarkedPods(r *resource.Resource) bool {
 	spec := podSpecIn(r, r.Node)
@@ -101,7 +99,7 @@ func hasMarkedPods(r *resource.Resource) bool {
 		return false
 	}
 	template := resource.New(spec.Parent().Node)
-	return template.Annotations.Get(enabledMarker) == "false" || template.Labels.Get(enabledMarker) == "false"
+	return template.Annotations.Get(resource.EnabledMarker) == "false" || template.Labels.Get(resource.EnabledMarker) == "false"
 }
 
 // variable matches a part of a name that only the cluster knows.

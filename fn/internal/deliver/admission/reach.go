@@ -17,10 +17,11 @@ import (
 
 const group = "admissionregistration.k8s.io"
 
-// PolicyKind is that of the first object in the file.
-var PolicyKind = gitops.Kind{Group: group, Name: "MutatingAdmissionPolicy"}
-
-var bindingKind = gitops.Kind{Group: group, Name: "MutatingAdmissionPolicyBinding"}
+// The kinds of the first two objects in the file.
+var (
+	policyKind  = gitops.Kind{Group: group, Name: "MutatingAdmissionPolicy"}
+	bindingKind = gitops.Kind{Group: group, Name: "MutatingAdmissionPolicyBinding"}
+)
 
 // WhyNotIn says why a cluster does not run the file as it is on disk, or returns nil if it does.
 func (p *Policy) WhyNotIn(to gitops.Destination) *problem.Error {
@@ -28,7 +29,7 @@ func (p *Policy) WhyNotIn(to gitops.Destination) *problem.Error {
 		return problem.Errorf("the admission policy %s does not exist", p.Path).Fix("run `berth compile`")
 	}
 	written := p.stored.file.Resources
-	deployed := to.ObjectsAt(to.Server, PolicyKind)
+	deployed := to.ObjectsAt(to.Server, policyKind)
 	i := slices.IndexFunc(deployed, func(r *resource.Resource) bool { return hasSameSpec(r, written[0]) })
 	if i < 0 {
 		return problem.Errorf("its cluster does not deploy the admission policy %s as it is written", p.Path).
@@ -65,7 +66,7 @@ var (
 	errUnknownPods = problem.Errorf("the admission policy cannot tell which Pods belong to this kind").Fix("set it in the chart's values, or exclude the resource")
 	errCompared    = problem.Errorf("its deployer would take an edit of this Pod for drift").Fix("set it in the chart's values, or exclude the Pod")
 	errDaemonSet   = problem.Errorf("a DaemonSet has chosen its nodes before it has a Pod to edit").Fix("set it in the chart's values, or exclude the DaemonSet")
-	errMarkedPods  = problem.Errorf(`the admission policy passes over its Pods, which have %s: "false"`, problem.Words(enabledMarker)).
+	errMarkedPods  = problem.Errorf(`the admission policy passes over its Pods, which have %s: "false"`, problem.Words(resource.EnabledMarker)).
 			Fix("remove the marker from the template, or give it to the workload too")
 	errOnlyAdds  = problem.Errorf("the admission policy takes no setting away")
 	errNotStored = problem.Errorf("the admission policy lacks it").Fix("run `berth compile`, and follow its warnings")

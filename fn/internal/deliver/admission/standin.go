@@ -31,6 +31,6 @@ func standIn(name, image string) *resource.Resource {
 
 // optedIn returns a resource with the marker that spec.optIn asks for.
 func optedIn(r *resource.Resource) *resource.Resource {
-	annotations := yamledit.Map().With(enabledMarker, yamledit.String("true"))
+	annotations := yamledit.Map().With(resource.EnabledMarker, yamledit.String("true"))
 	return r.Reread(r.Node.With("metadata", r.Node.Get("metadata").With("annotations", annotations)))
 }

@@ -29,7 +29,7 @@ type stored struct {
 }
 
 func readStored(path string) (stored, *problem.Error) {
-	s := stored{table: table{mirrors: map[string]string{}, images: map[string]string{}, workloads: map[string]edits{}}}
+	s := stored{table: *newTable()}
 	info, err := os.Lstat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return s, nil
@@ -70,7 +70,7 @@ func readStored(path string) (stored, *problem.Error) {
 
 // IsWritten reports whether a resource is an admission policy that berth has written.
 func IsWritten(r *resource.Resource) bool {
-	return r.Kind == PolicyKind.Name && r.Annotations.Has(files.AdmissionMark)
+	return r.Kind == policyKind.Name && r.Annotations.Has(files.AdmissionMark)
 }
 
 // read adds the entries in the variables of a policy. Their literals are YAML as well as CEL.

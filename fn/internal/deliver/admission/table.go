@@ -26,6 +26,10 @@ type table struct {
 	patterns []string
 }
 
+func newTable() *table {
+	return &table{mirrors: map[string]string{}, images: map[string]string{}, workloads: map[string]edits{}}
+}
+
 // exemption gives a target without a digest to the images that three regular expressions match.
 type exemption struct {
 	Namespace string `json:"namespace"`

@@ -11,8 +11,6 @@ import (
 	"berth.fn/berth/fn/internal/yaml/resource"
 )
 
-const enabledMarker = "berth.fn/enabled"
-
 // Deployments says where the items of a run are deployed. The zero value knows only the items.
 type Deployments struct {
 	// Clusters has an entry for each cluster and Flux Kustomization that deploys the items. They have
@@ -71,7 +69,7 @@ func (b Build) versionOf(release *resource.Resource) *resource.Resource {
 		return nil
 	}
 	undone, err := record.Undo(best.Node)
-	if enabled, _ := best.Marker(enabledMarker); err != nil || enabled == "false" {
+	if enabled, _ := best.Marker(resource.EnabledMarker); err != nil || enabled == "false" {
 		return nil // The run on that build reports a damaged record.
 	}
 	return best.As(undone.Authored)

@@ -130,7 +130,7 @@ func (e *expanded) add(in instance) {
 }
 
 func (e *expanded) addObject(made fluxoperator.Made, in instance) {
-	enabled, _ := made.Marker(enabledMarker)
+	enabled, _ := made.Marker(resource.EnabledMarker)
 	isRelease := helmrelease.Is(made.Resource) && enabled != "false"
 	field := e.templates[made.Template].String()
 	switch {

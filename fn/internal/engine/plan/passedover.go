@@ -12,12 +12,13 @@ import (
 	"berth.fn/berth/fn/internal/engine/site"
 	"berth.fn/berth/fn/internal/imageref"
 	"berth.fn/berth/fn/internal/yaml/fieldpath"
+	"berth.fn/berth/fn/internal/yaml/resource"
 )
 
 // The excuses that are no entry of the policy.
 const (
 	noRule     = "no image rule matches"
-	notOptedIn = "spec.optIn, without " + enabledMarker + `: "true"`
+	notOptedIn = "spec.optIn, without " + resource.EnabledMarker + `: "true"`
 )
 
 // PassedOver is an image or a place that gets neither a plan nor a result, since the policy asks

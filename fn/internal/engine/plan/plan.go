@@ -9,14 +9,11 @@ import (
 	"berth.fn/berth/fn/internal/yaml/resource"
 )
 
-// The annotations or labels with which a resource overrides the policy.
-const (
-	enabledMarker = "berth.fn/enabled"
-	updateMarker  = "berth.fn/update"
-)
+// updateMarker is the annotation or label with which a resource overrides the policy's update.
+const updateMarker = "berth.fn/update"
 
 // disablingMarker is what a remedy tells the user to write in order to exclude a resource.
-const disablingMarker = enabledMarker + `: "false"`
+const disablingMarker = resource.EnabledMarker + `: "false"`
 
 // Plan holds the decisions about one resource, and about the resources that are embedded in it
 // as text.
@@ -139,14 +136,14 @@ func (p *Plan) planWorkload(found *site.Workload) {
 // results are true if the annotation and the label disagree.
 func (p *Plan) checkEnabledMarker(r *resource.Resource) (enabled, excluded bool) {
 	for _, field := range []resource.Strings{r.Annotations, r.Labels} {
-		value, ok := field.Lookup(enabledMarker)
+		value, ok := field.Lookup(resource.EnabledMarker)
 		switch {
 		case value == "true":
 			enabled = true
 		case value == "false":
 			excluded = true
 		case ok && !imageref.IsEncrypted(value):
-			p.Results.Errorf(report.InvalidResource, report.Place{Resource: p.resource, Field: "metadata"}, enabledMarker+" is %q", value).
+			p.Results.Errorf(report.InvalidResource, report.Place{Resource: p.resource, Field: "metadata"}, resource.EnabledMarker+" is %q", value).
 				Fix(`write "true" or "false"`)
 		}
 	}

@@ -240,8 +240,7 @@ func (r *Repository) Files(dirs []string) (found []*files.File, unread []string)
 func (r *Repository) editedLeftOut(dirs []string) []*files.File {
 	var found []*files.File
 	for _, path := range r.leftOutFiles() {
-		isAsked := slices.ContainsFunc(dirs, func(dir string) bool { return files.IsWithin(path, dir) })
-		if isAsked && files.HasManifestExtension(path) && !r.isIgnoredAtAll(path) {
+		if files.IsWithinAny(path, dirs) && files.HasManifestExtension(path) && !r.isIgnoredAtAll(path) {
 			m := &manifest{path: path}
 			r.readManifest(m)
 			found = append(found, m.read.Files...)
@@ -265,7 +264,7 @@ func (r *Repository) Compiled(dirs []string) []string {
 func (r *Repository) foldersIn(dirs []string) []*folder {
 	var found []*folder
 	for _, f := range r.folders {
-		if slices.ContainsFunc(dirs, func(dir string) bool { return files.IsWithin(f.path, dir) }) {
+		if files.IsWithinAny(f.path, dirs) {
 			found = append(found, f)
 		}
 	}

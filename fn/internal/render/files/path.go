@@ -53,6 +53,11 @@ func IsWithin(path, folder string) bool {
 	return err == nil && filepath.IsLocal(rel)
 }
 
+// IsWithinAny is IsWithin for several folders.
+func IsWithinAny(path string, folders []string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return IsWithin(path, folder) })
+}
+
 // IsDir reports whether a path leads to a folder.
 func IsDir(path string) bool {
 	info, err := os.Stat(path)

@@ -134,6 +134,9 @@ func (r *Resource) IsMarkedLocal() bool {
 	return ok && local != "false"
 }
 
+// EnabledMarker excludes a resource if it is "false", and opts it in if it is "true".
+const EnabledMarker = "berth.fn/enabled"
+
 // Marker returns the annotation with the given key or, failing that, the label. A chart's
 // resource falls back to its release.
 func (r *Resource) Marker(key string) (string, bool) {
