@@ -161,7 +161,7 @@ func (w *Workspace) jobFor(ctx context.Context, u *Unit, in *input) Job {
 			return u.found.Find(gitops.Reference{Group: group, Kind: kind, Namespace: namespace, Name: name})
 		}
 	}
-	job.Input.Forced = u.isForced() || in.isRelease // No edit is stored in a release, so a cluster refuses none.
+	job.Input.Forced = u.isForced()
 	// Where kustomize runs berth, no file says what is deployed at present.
 	if (w.IsRepository() || job.IsCompiled) && !u.runsBerth() {
 		job.Input.Stored = in.storedVersions()

@@ -5,13 +5,11 @@ package plan
 // guess matches no Pod, and so does no harm.
 
 import (
-	"berth.fn/berth/fn/internal/api/config"
 	"berth.fn/berth/fn/internal/api/record"
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/engine/site"
 	"berth.fn/berth/fn/internal/imageref"
 	"berth.fn/berth/fn/internal/yaml/fieldpath"
-	"berth.fn/berth/fn/internal/yaml/resource"
 )
 
 // planGuess adds an image that berth cannot edit to the plan's Guesses. It returns the reference, or ""
@@ -41,20 +39,4 @@ func (w *workload) planGuess(missed site.UneditableImage) string {
 	}
 	w.plan.Guesses = append(w.plan.Guesses, image)
 	return ref.String()
-}
-
-// RulesFor returns the image rules for the whole of a resource, in the order in which they are tried.
-func (p *Package) RulesFor(r *resource.Resource) []config.ImageRule {
-	if p.LeavesOut(r) != "" {
-		return nil
-	}
-	w := &workload{Workload: &site.Workload{Resource: r, At: fieldpath.Root(r.Node)}, plan: p.emptyPlan(r, nil)}
-	w.selectSections()
-	var rules []config.ImageRule
-	for _, s := range w.sections {
-		if s.selects(nil) {
-			rules = append(rules, s.Images...)
-		}
-	}
-	return rules
 }

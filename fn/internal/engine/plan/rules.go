@@ -14,6 +14,8 @@ import (
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/engine/site"
 	"berth.fn/berth/fn/internal/imageref"
+	"berth.fn/berth/fn/internal/yaml/fieldpath"
+	"berth.fn/berth/fn/internal/yaml/resource"
 )
 
 // planImages adds an Image to the plan for each valid reference in the workload, and reports the rest.
@@ -84,6 +86,22 @@ func (w *workload) ruleFor(image string, c *site.Container) *config.ImageRule {
 		}
 	}
 	return nil
+}
+
+// RulesFor returns the image rules for the whole of a resource, in the order in which they are tried.
+func (p *Package) RulesFor(r *resource.Resource) []config.ImageRule {
+	if p.LeavesOut(r) != "" {
+		return nil
+	}
+	w := &workload{Workload: &site.Workload{Resource: r, At: fieldpath.Root(r.Node)}, plan: p.emptyPlan(r, nil)}
+	w.selectSections()
+	var rules []config.ImageRule
+	for _, s := range w.sections {
+		if s.selects(nil) {
+			rules = append(rules, s.Images...)
+		}
+	}
+	return rules
 }
 
 // hasPinningRule reports whether any rule that pins applies to a container, whatever its pattern. It
