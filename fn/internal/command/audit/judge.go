@@ -116,9 +116,10 @@ func Judge(workloads []Workload, repository Repository) {
 	standsFor := map[*yamledit.Node]*Image{}
 	for i := range workloads {
 		w := &workloads[i]
+		key := x.keyOf(w)
 		for _, image := range w.Images {
 			var isFinal bool
-			if image.Status, isFinal = x.statusOf(w, image); !isFinal && !image.Status.Passes() {
+			if image.Status, isFinal = x.statusOf(w, key, image); !isFinal && !image.Status.Passes() {
 				standIn := x.standIn(w, image)
 				standIns = append(standIns, standIn)
 				standsFor[standIn.Document] = image
@@ -143,12 +144,12 @@ func Judge(workloads []Workload, repository Repository) {
 	}
 }
 
-// statusOf also reports whether the repository has this very container, so that nothing else matters.
-func (x *index) statusOf(w *Workload, image *Image) (status Status, isFinal bool) {
+// statusOf takes the key that keyOf gives. It also reports whether the repository has this very container, so
+// that nothing else matters.
+func (x *index) statusOf(w *Workload, key string, image *Image) (status Status, isFinal bool) {
 	running := x.source(image.Image)
-	key := x.keyOf(w)
 	if decisions := x.workloads[key][image.Container]; decisions != nil {
-		return x.statusAgainst(running, decisions), true
+		return statusAgainst(running, decisions), true
 	}
 	digests := x.digests[running.Tagged()]
 	switch {
@@ -179,7 +180,7 @@ func (x *index) keyOf(w *Workload) string {
 }
 
 // statusAgainst takes what some units have decided for one container.
-func (x *index) statusAgainst(running imageref.Ref, decisions []engine.DecidedImage) Status {
+func statusAgainst(running imageref.Ref, decisions []engine.DecidedImage) Status {
 	isRunning := func(d engine.DecidedImage) bool {
 		return running.Digest != "" && running.Digest == imageref.Split(d.Wanted).Digest
 	}

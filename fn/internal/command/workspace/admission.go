@@ -84,15 +84,14 @@ func (w *Workspace) openAdmission(p *policy) {
 
 // warnOfOrphanedAdmissions warns of each file that would go on pinning its old digests for ever.
 func (w *Workspace) warnOfOrphanedAdmissions() {
-	isNamed := map[string]bool{}
-	for _, u := range w.units {
-		if u.policy.doc != nil {
-			isNamed[files.Resolve(admission.PathOf(u.policy.doc))] = true
-		}
+	isNamed := func(path string) bool {
+		return slices.ContainsFunc(w.units, func(u *Unit) bool {
+			return u.policy.doc != nil && files.Resolve(admission.PathOf(u.policy.doc)) == path
+		})
 	}
 	for _, u := range w.active() {
 		for _, r := range u.items() {
-			if admission.IsWritten(r) && !isNamed[files.Resolve(r.File)] {
+			if admission.IsWritten(r) && !isNamed(files.Resolve(r.File)) {
 				u.unseen.Warnf(report.OrphanedAdmission, report.InFile(r.File), "no policy writes this admission policy, so its digests never move").
 					Fix("delete it, or name it in admission.path")
 			}
@@ -123,11 +122,13 @@ func (w *Workspace) whyDeployedNowhere(p *policy) (why *problem.Error) {
 
 // whyNotAdmitted says why a cluster lacks the admission policy once the command is done, or returns nil.
 func (w *Workspace) whyNotAdmitted(p *policy, to gitops.Destination) *problem.Error {
-	// What deploys a new file shows only once that exists. The gate tells then.
-	if w.admissionUse == WritesAdmission && (!p.admission.Exists() || w.needsListing(p.admission.Path)) {
-		return nil
-	}
-	return p.missingIn.Get(serverOf(to), func() *problem.Error { return p.admission.WhyNotIn(to) })
+	return p.missingIn.Get(serverOf(to), func() *problem.Error {
+		// What deploys a new file shows only once that exists. The gate tells then.
+		if w.admissionUse == WritesAdmission && (!p.admission.Exists() || w.needsListing(p.admission.Path)) {
+			return nil
+		}
+		return p.admission.WhyNotIn(to)
+	})
 }
 
 // admissionFor returns what edits the Pods of an input, or nil.

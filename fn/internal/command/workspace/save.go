@@ -41,6 +41,7 @@ func (w *Workspace) Changes() Changes {
 		changes.files = append(changes.files, u.files()...)
 		changes.files = append(changes.files, u.generated...)
 	}
+	// A command that has been aborted has no units, and removes nothing.
 	if w.units != nil {
 		changes.files = w.withAdmissionsRemoved(w.withAdmissionsListed(changes.files))
 	}

@@ -127,6 +127,6 @@ func (e edits) literal() string {
 
 // quote returns a string literal that CEL and YAML read alike. It has nothing that Flux would take for a
 // variable, or Helm for an action.
-func quote(text string) string {
-	return strings.NewReplacer("{", `\x7b`, "$$", `$\x24`).Replace(strconv.QuoteToASCII(text))
-}
+func quote(text string) string { return escapes.Replace(strconv.QuoteToASCII(text)) }
+
+var escapes = strings.NewReplacer("{", `\x7b`, "$$", `$\x24`)
