@@ -1,23 +1,18 @@
 package catalog
 
 import (
-	"encoding/json"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
 	"sigs.k8s.io/kustomize/kyaml/kio"
+
+	"berth.fn/berth/tests/harness"
 )
 
 // refusal matches a message which says that a setting is not written, and captures a node label.
 var refusal = regexp.MustCompile(`cannot set \w+ here|changes nothing here|is not pinned: |label (\S+)=\S* is withheld`)
-
-// edit is a line of the record.
-type edit struct {
-	Setting, Path string
-	Now           json.RawMessage
-}
 
 // TestNoResultDisagreesWithAnEdit asks for every setting in the manifests of every case, with
 // discover, from the spec and from a component.
@@ -58,12 +53,12 @@ func checkAgreement(t *testing.T, out outcome) {
 			continue
 		}
 		for _, e := range editsOf(t, out.Stdout, r.ResourceRef.Kind, r.ResourceRef.Name) {
-			isWritten := e.Path == r.Field.Path || e.Setting == "nodeSelector" && strings.HasPrefix(e.Path, r.Field.Path)
+			isWritten := e.Path == r.Field.Path || e.Noun == "node label" && strings.HasPrefix(e.Path, r.Field.Path)
 			switch {
 			case said[0] == "changes nothing here":
 				isWritten = true
 			case said[0] == "is not pinned: ":
-				isWritten = isWritten && strings.Contains(string(e.Now), "@sha256:")
+				isWritten = isWritten && e.Verb == "pinned"
 			case said[1] != "":
 				isWritten = isWritten && strings.Contains(strings.TrimPrefix(e.Path, r.Field.Path), said[1])
 			default:
@@ -71,32 +66,24 @@ func checkAgreement(t *testing.T, out outcome) {
 				isWritten = isWritten && !strings.Contains(r.Message, "no such field")
 			}
 			if isWritten {
-				t.Errorf("%s/%s gets %s at %s, despite %s", r.ResourceRef.Kind, r.ResourceRef.Name, e.Now, e.Path, r)
+				t.Errorf("%s/%s gets its %s at %s, despite %s", r.ResourceRef.Kind, r.ResourceRef.Name, e.Noun, e.Path, r)
 			}
 		}
 	}
 }
 
 // editsOf returns the record of a resource in a stream.
-func editsOf(t *testing.T, stream, kind, name string) []edit {
+func editsOf(t *testing.T, stream, kind, name string) []harness.Edit {
 	t.Helper()
 	reader := kio.ByteReader{Reader: strings.NewReader(stream), OmitReaderAnnotations: true}
 	resources, err := reader.Read()
 	if err != nil {
 		t.Fatal(err)
 	}
-	var edits []edit
+	var edits []harness.Edit
 	for _, r := range resources {
-		if r.GetKind() != kind || r.GetName() != name {
-			continue
-		}
-		_, lines, _ := strings.Cut(r.GetAnnotations()["berth.fn/applied"], "\n") // The first line is the version.
-		for line := range strings.Lines(lines) {
-			var e edit
-			if err := json.Unmarshal([]byte(line), &e); err != nil {
-				t.Fatal(err)
-			}
-			edits = append(edits, e)
+		if r.GetKind() == kind && r.GetName() == name {
+			edits = append(edits, harness.Edits(r.GetAnnotations()["berth.fn/applied"])...)
 		}
 	}
 	return edits

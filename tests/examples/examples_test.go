@@ -112,13 +112,13 @@ func (e example) run(t *testing.T, host string, image testimage.Image) {
 	compare(t, filepath.Join(e.dir, "expected.txt"), atUsualHost(out.Stdout, host))
 }
 
-var recordedPin = regexp.MustCompile(`"now":"([^"@]*):[^"@:/]*@`)
+var pinnedName = regexp.MustCompile(`([\w.:/-]+):[\w.-]+@sha256:`)
 
 // atUsualHost returns output as it is with the registry on the examples' own
 // port. That includes the record's checksums of the names.
 func atUsualHost(output, host string) string {
-	sum := func(s string) string { return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(s))) }
-	for _, m := range recordedPin.FindAllStringSubmatch(output, -1) {
+	sum := func(s string) string { return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(s)))[:7] }
+	for _, m := range pinnedName.FindAllStringSubmatch(output, -1) {
 		output = strings.ReplaceAll(output, sum(m[1]), sum(strings.ReplaceAll(m[1], host, examples.Host)))
 	}
 	return strings.ReplaceAll(output, host, examples.Host)

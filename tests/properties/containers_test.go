@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"berth.fn/berth/tests/harness"
 )
 
 // pods generates two Deployments in plain style, whose containers all have different images.
@@ -75,7 +77,7 @@ func (r rearrangement) apply(stream string) string {
 	return docs[0].MustString() + "---\n" + docs[1].MustString()
 }
 
-var pullPolicyLines = regexp.MustCompile(`(?m)^ *(imagePullPolicy: |\{"policy":"\w+","setting":"pullPolicy").*\n`)
+var pullPolicyLines = regexp.MustCompile(`(?m)^ *imagePullPolicy: .*\n`)
 
 // An author who rearranges rendered containers gets what rearranging the originals would give,
 // or is told which edit was lost.
@@ -120,10 +122,14 @@ func TestContainersAreFollowedOrSaidToBeLost(t *testing.T) {
 			if want == got && strings.Contains(r.name, "rename") && len(layers) == 1 {
 				c.failf("nothing is lost, but berth says:\n%s", messages)
 			}
-			want, got = withoutPullPolicies(want), withoutPullPolicies(got)
+			want, got = c.withoutPullPolicies(want), c.withoutPullPolicies(got)
 		}
 		c.same("the pipeline in place", want, got)
 	})
 }
 
-func withoutPullPolicies(stream string) string { return pullPolicyLines.ReplaceAllString(stream, "") }
+// withoutPullPolicies returns the resources and then the edits of their records, but for all pull policies.
+func (c *trial) withoutPullPolicies(stream string) string {
+	edits := c.edits(stream, func(e harness.Edit) bool { return e.Noun != "pull policy" })
+	return pullPolicyLines.ReplaceAllString(c.withoutRecords(stream), "") + strings.Join(edits, "\n")
+}

@@ -24,7 +24,7 @@ var handEdits = []handEdit{
 }
 
 // recordText matches a record, as lines of a block or as one quoted string.
-var recordText = regexp.MustCompile(`(?m)^ *\{"policy":.*$|"v1(\\n| )([^"\\]|\\.)*"`)
+var recordText = regexp.MustCompile(`"v2 policy ([^"\\]|\\.)*"|(?m)^ *v2 policy .*(\n( *\S+\r?\n)*.*, crc [0-9a-f-]+\r?)+`)
 
 // apply makes the edit everywhere but in records, and counts the places.
 func (e handEdit) apply(stream string) (edited string, places int) {

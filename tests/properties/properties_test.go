@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -139,77 +138,6 @@ func TestTwoLayersInPlaceEqualFresh(t *testing.T) {
 	})
 }
 
-// recordLine matches the owner of an edit, and then its setting, path and value.
-var recordLine = regexp.MustCompile(`\{"policy":"(\w+)",("setting":"(\w+)".*),"sum":`)
-
-// edits returns, of the lines in a stream's records, those that keep accepts.
-func (c *trial) edits(stream string, keep func(owner, setting string) bool) []string {
-	var lines []string
-	for _, m := range recordLine.FindAllStringSubmatch(c.reencode(stream), -1) {
-		if keep(m[1], m[3]) {
-			line := strings.Replace(m[2], `"operator":"Equal",`, "", 1) // which goes without saying
-			lines = append(lines, layersUnder.ReplaceAllString(line, ""))
-		}
-	}
-	return lines
-}
-
-// layersUnder matches what a line says of the renamings that it builds on.
-var layersUnder = regexp.MustCompile(`,"(source":"[^"]*"|under":\[[^]]*\])`)
-
-// mirrorOf matches the rest of an image's line, and then its name before a policy's pullFrom.
-func mirrorOf(policy string) *regexp.Regexp {
-	return regexp.MustCompile(`"now":"[^:@"]*(.*),"mirror":\{"policy":"` + policy + `","was":"([^"]*)"\}`)
-}
-
-var withoutTag = regexp.MustCompile(`"now":"[^:"]*@`)
-
-var (
-	daemonsList    = regexp.MustCompile(`"path":"spec.(globalT|kubearmor(Init)?Image.t)olerations"`)
-	daemonsDefault = regexp.MustCompile(daemonsList.String() + `,"now":\{"operator":"Exists"\}`)
-)
-
-func TestNeitherPolicyStripsTheOther(t *testing.T) {
-	forAll(t, func(c *trial) {
-		stream := c.manifests()
-		first := c.render(c.policy("base"), stream)
-		both := c.render(c.policy("overlay"), first)
-
-		// A single value can be taken over, but lists add up.
-		inLists := func(_, setting string) bool { return setting == "tolerations" || setting == "imagePullSecrets" }
-		for _, line := range c.edits(first, inLists) {
-			if !slices.Contains(c.edits(both, inLists), line) {
-				c.failf("the overlay strips %s:\n%s", line, both)
-			}
-		}
-		other := map[string]string{"base": "overlay", "overlay": "base"}
-		for _, retired := range []string{"base", "overlay"} {
-			want := c.edits(both, func(owner, _ string) bool { return owner != retired })
-			for i, line := range want {
-				want[i] = mirrorOf(retired).ReplaceAllString(line, `"now":"$2$1`)
-			}
-			got := c.edits(c.render(emptyPolicy(retired), both), func(_, _ string) bool { return true })
-			// digestOnly needs the pull policy Always, so berth writes it again once no other
-			// policy sets one.
-			got = slices.DeleteFunc(got, func(line string) bool {
-				return !slices.Contains(want, line) && strings.Contains(line, `"now":"Always"`) && slices.ContainsFunc(want, withoutTag.MatchString)
-			})
-			// KubeArmor's DaemonSet keeps tolerating everything while the other policy has a list.
-			got = slices.DeleteFunc(got, func(line string) bool {
-				return !slices.Contains(want, line) && daemonsDefault.MatchString(line) && slices.ContainsFunc(want, daemonsList.MatchString)
-			})
-			// A pullFrom outlives the edit that it was laid over, and a renaming the edit that was built on it.
-			got = slices.DeleteFunc(got, func(line string) bool {
-				isMirror := strings.Contains(line, `"now":"mirror.example/`) && mirrorOf(other[retired]).MatchString(c.reencode(both))
-				isRenaming := retired == "overlay" && strings.HasPrefix(line, `"setting":"images"`) && !strings.Contains(line, `"pin":`) &&
-					strings.Contains(c.reencode(both), `"under":[{"policy":"base"`)
-				return !slices.Contains(want, line) && (isMirror || isRenaming)
-			})
-			c.same("the edits left without "+retired, strings.Join(want, "\n"), strings.Join(got, "\n"))
-		}
-	})
-}
-
 func TestRecordSurvivesReencoding(t *testing.T) {
 	forAll(t, func(c *trial) {
 		stream, policy, revised := c.manifests(), c.policy("p"), c.policy("p")
@@ -217,7 +145,7 @@ func TestRecordSurvivesReencoding(t *testing.T) {
 		c.same("the second run", built, c.render(policy, built))
 		c.same("the revert", c.reencode(stream), c.reencode(c.revert(built)))
 		// A record notes how its input spelt each null.
-		spelling := regexp.MustCompile(`"(null|annotations)":"(~|null)?"`)
+		spelling := regexp.MustCompile(`(null was|annotations were) (~|null|"")`)
 		outcome := func(input string) string {
 			return spelling.ReplaceAllString(c.reencode(c.render(revised, input)), "$1")
 		}

@@ -7,13 +7,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"berth.fn/berth/fn/internal/api/record"
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/controller/admit"
 	"berth.fn/berth/fn/internal/yaml/resource"
@@ -59,6 +62,7 @@ func (p pass) survey(ctx context.Context) (*surveyResult, error) {
 		p.observeAndUpdateNote(ctx, workload, p.unfinished[id])
 		onTrial := p.evidence.trials[id].builds
 		checks.Go(func() error {
+			p.upgradeRecord(ctx, workload)
 			p.surveyOne(ctx, workload, onTrial, found)
 			return nil
 		})
@@ -71,6 +75,19 @@ func (p pass) survey(ctx context.Context) (*surveyResult, error) {
 	}
 	_ = checks.Wait() // No check returns an error.
 	return found, errors.Join(failures...)
+}
+
+// upgradeRecord rewrites a record of an earlier format. That restarts nothing, since the record is not in
+// the pods' template. If it fails, the old record serves as well until the next pass.
+func (p pass) upgradeRecord(ctx context.Context, workload *resource.Resource) {
+	text := p.admitter(workload).UpgradedRecord(workload)
+	if text == "" {
+		return
+	}
+	_, err := p.api.annotate(ctx, workload, map[string]*string{record.Annotation: &text})
+	if err != nil && !apierrors.IsConflict(err) && !isShuttingDown(ctx) {
+		slog.Warn("the record keeps its earlier format", "workload", workload.String(), "error", err)
+	}
 }
 
 // surveyOne looks up a workload's images, reports any failure, and adds the workload to found.

@@ -62,8 +62,9 @@ func (r *run) correctCopies(ctx context.Context, images []authoredDigest) []*Pin
 	if images == nil {
 		return nil
 	}
-	r.reportMovedPins(images)
-	suspects := r.suspects(images)
+	lost := r.lostPins(images)
+	reportMovedPins(images, lost)
+	suspects := r.suspects(images, r.origins(lost))
 	var batch batch[record.Pin]
 	for _, s := range suspects {
 		if r.lockedDigest(s.bare) == "" && r.sources.asksRegistries() {
@@ -117,8 +118,7 @@ func (r *run) whyNotCleared(s suspect, answer Answer) *problem.Error {
 }
 
 // suspects returns the images whose digest may be that of another tag, and which the policy pins.
-func (r *run) suspects(images []authoredDigest) []suspect {
-	origins := r.origins()
+func (r *run) suspects(images []authoredDigest, origins originsByDigest) []suspect {
 	var suspects []suspect
 	for _, image := range images {
 		from, doubtful := r.doubt(image, origins[image.Authored.Digest])
@@ -183,13 +183,11 @@ func (r *run) correct(s suspect, digest string) *Pin {
 
 // reportMovedPins warns of the pins that have left the resource whose record lists them, and
 // stand in another.
-func (r *run) reportMovedPins(images []authoredDigest) {
+func reportMovedPins(images []authoredDigest, lost []record.Edit) {
 	moved := map[string]bool{}
-	for _, o := range r.objects {
-		for _, m := range o.record.Missing {
-			if m.Pin.IsSet() {
-				moved[m.Value.Text()] = true
-			}
+	for _, e := range lost {
+		if e.Pin.IsSet() {
+			moved[e.Value.Text()] = true
 		}
 	}
 	for _, image := range images {

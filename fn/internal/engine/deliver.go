@@ -1,11 +1,9 @@
 package engine
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
-	"strings"
 
 	"berth.fn/berth/fn/internal/api/config"
 	"berth.fn/berth/fn/internal/api/record"
@@ -100,21 +98,13 @@ func (rel *release) chartPins() []record.ChartPin {
 			}
 		}
 	}
-	slices.SortFunc(pins, func(a, b record.ChartPin) int {
-		return cmp.Or(
-			strings.Compare(a.Image, b.Image),
-			strings.Compare(a.Platform, b.Platform),
-			strings.Compare(a.Adopted, b.Adopted),
-			strings.Compare(a.Digest, b.Digest),
-		)
-	})
-	return slices.Compact(pins)
+	return record.SortChartPins(pins)
 }
 
 // hasPinsToMove reports whether the policy has edited the release before, or an adopted digest in
 // its chart has moved.
 func (rel *release) hasPinsToMove() bool {
-	return rel.request.Earlier != nil || slices.ContainsFunc(rel.pins, func(p record.ChartPin) bool { return p.Adopted != "" })
+	return rel.request.Earlier != nil || slices.ContainsFunc(rel.pins, record.ChartPin.IsAdopted)
 }
 
 // wanted returns a chart's resource with the policy's edits, and without a record.

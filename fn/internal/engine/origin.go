@@ -25,7 +25,7 @@ import (
 // origin is a tag that berth knows to have had some digest.
 type origin struct {
 	// tagged is the name and the tag that had the digest. It is zero if somebody has since changed
-	// them in the record as well as in the image, as a search and replace does.
+	// them, and no lock tells what they were.
 	tagged imageref.Ref
 	// nameBeforeEdit and nameAfterEdit differ if berth has renamed the image, as for a mirror. Both
 	// are empty unless the origin is from a record.
@@ -40,19 +40,42 @@ type origin struct {
 	isUnconfirmed bool
 }
 
+// lostPins returns the pins that have left the resources whose records list them, as far as the lock
+// or some images tell what they were.
+func (r *run) lostPins(images []authoredDigest) []record.Edit {
+	var missing []record.Missing
+	for _, o := range r.objects {
+		missing = append(missing, o.record.Missing...)
+	}
+	if missing == nil {
+		return nil
+	}
+	known := record.KnownFrom(r.sources.Lock.Pins())
+	for _, image := range images {
+		known.Add(image.Authored)
+	}
+	var lost []record.Edit
+	for _, m := range missing {
+		if pin, ok := m.RecallPin(known); ok {
+			lost = append(lost, pin)
+		}
+	}
+	return lost
+}
+
 // origins returns, by digest, what the records say that berth pinned, then the lock's entries, and
 // then the new pins of this run.
-func (r *run) origins() originsByDigest {
+func (r *run) origins(lost []record.Edit) originsByDigest {
 	origins := originsByDigest{}
 	for _, o := range r.objects {
 		for _, e := range o.record.Edits {
 			origins.add(recordedDigest(e), recordedOrigin(e))
 		}
-		for _, m := range o.record.Missing {
-			from := recordedOrigin(m.Edit)
-			from.hasLeftResource = true
-			origins.add(recordedDigest(m.Edit), from)
-		}
+	}
+	for _, e := range lost {
+		from := recordedOrigin(e)
+		from.hasLeftResource = true
+		origins.add(recordedDigest(e), from)
 	}
 	origins.addLock(r.sources.Lock, r.pins)
 	for _, p := range r.pins {
@@ -170,7 +193,7 @@ func (o origin) proves(image *plan.Image) bool {
 	return o.is(image.Authored) && !areBothAdopted
 }
 
-func (o origin) isRecorded() bool { return o.nameAfterEdit != "" }
+func (o origin) isRecorded() bool { return o.nameAfterEdit != "" || o.hasLeftResource }
 
 // authoredName returns the name that a copy of the origin had before berth renamed it.
 func (o origin) authoredName(copied imageref.Ref) string {

@@ -24,6 +24,10 @@ const dockerHub = "docker.io"
 // DefaultTag is the tag of references that have neither tag nor digest.
 const DefaultTag = "latest"
 
+// OtherTag stands for a tag of which nothing is known but that it is none of those at hand. No
+// reference can have it.
+const OtherTag = "?"
+
 // Ref is an image reference, in its author's spelling.
 type Ref struct {
 	Name   string

@@ -157,6 +157,23 @@ func TestScheduleMovesAdoptedDigestsWhereTheWebhookIsCalled(t *testing.T) {
 	want(t, "the number of Events in kube-system", len(excluded.events()), 0)
 }
 
+func TestScheduleUpgradesRecordsWithoutARestart(t *testing.T) {
+	s := newSpace(t, testregistry.Options{})
+	tagged, pinned := s.image("shop/a:1"), s.push("shop/a:1", 1)
+	s.apply(app(tagged))
+	current := s.get("Deployment", "app").Annotations[recordKey]
+	old := "v1\n" + imageLine("cluster", tagged, pinned) + "\n"
+	s.kubectl("", "annotate", "--overwrite", "deployment/app", recordKey+"="+old)
+	s.apply(app(tagged))
+	want(t, "the record after the same manifest is applied again", s.get("Deployment", "app").Annotations[recordKey], old)
+
+	s.startSchedule("1s").awaitWholePass()
+	want(t, "the record after a pass", s.get("Deployment", "app").Annotations[recordKey], current)
+	s.kubectl(app(tagged).String(), "apply", "--server-side", "-f-")
+	s.wantImages(pinned)
+	s.wantRollouts(1)
+}
+
 func TestOnlyTheLeaderRunsTheSchedule(t *testing.T) {
 	s := newSpace(t, testregistry.Options{})
 	s.push("shop/a:1", 1)

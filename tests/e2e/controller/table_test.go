@@ -31,7 +31,7 @@ func TestCreateGetsThePolicyAndTheRecord(t *testing.T) {
 		w := s.get(kind, name)
 		want(t, "the image of the "+kind, w.images(), pinned)
 		want(t, "its pull policy", w.pod().Containers[0].ImagePullPolicy, corev1.PullAlways)
-		wantText(t, w.Annotations[recordKey], `"policy":"cluster"`, pinned)
+		wantText(t, w.Annotations[recordKey], "v2 policy cluster\n", "pinned image, crc ")
 	}
 }
 
@@ -64,7 +64,7 @@ func TestPodsOfAnOperatorsWorkloadAreEdited(t *testing.T) {
 		pod := s.awaitPod(name)
 		want(t, "the image of the pod of a "+kind, pod.images(), pinned)
 		wantText(t, fmt.Sprint(pod.pod().Tolerations), "dedicated") // The label is the workload's alone.
-		wantText(t, pod.Annotations[recordKey], `"path":"spec.containers[name=c0].image"`)
+		wantText(t, pod.Annotations[recordKey], "\nspec.containers[name=c0]\n  pinned image, ")
 		want(t, "the image of the "+kind, s.get(kind, name).images(), bare)
 	}
 	s.settle("Deployment", "deployment")

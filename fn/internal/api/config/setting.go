@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sync"
 
 	"berth.fn/berth/fn/internal/yaml/fieldpath"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
-// Setting names one of the Settings, as it is spelled in the policy and in the record. The record
-// is the annotation berth.fn/applied, in which berth lists its edits.
+// Setting names one of the Settings, as it is spelled in the policy.
 type Setting string
 
 // The names of the settings.
@@ -34,11 +34,12 @@ const (
 	MapEntry                   // a key and a string, added to a map
 )
 
-// Description is all that the record needs to know about a setting.
+// Description is all that the record needs to know about a setting. The record is the annotation
+// berth.fn/applied, in which berth lists its edits.
 type Description struct {
 	Name  Setting
 	Shape Shape
-	// Noun is what messages call one value, such as "pull secret".
+	// Noun is what messages and the record call one value, such as "pull secret". It never changes.
 	Noun string
 	// ID tells the entries of a list apart. Only the shape ListEntry has one.
 	ID func(entry *yamledit.Node) string
@@ -76,6 +77,15 @@ var otherSettings = [...]Description{
 	{Name: PullPolicy, Shape: Scalar, Noun: "pull policy"},
 	{Name: PostRenderers, Shape: ListEntry, Noun: "post-renderer", ID: func(*yamledit.Node) string { return "for the chart" }},
 }
+
+// AllSettings returns the description of every setting.
+var AllSettings = sync.OnceValue(func() []Description {
+	all := slices.Clone(otherSettings[:])
+	for _, s := range PodSettings {
+		all = append(all, s.Description)
+	}
+	return all
+})
 
 // Describe returns the setting's description, which is zero if there is no such setting.
 func (s Setting) Describe() Description {

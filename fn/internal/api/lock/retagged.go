@@ -10,10 +10,21 @@ import (
 	"berth.fn/berth/fn/internal/imageref"
 )
 
+// Pins returns the name, the tag and the digest of each entry. l may be nil.
+func (l *Lock) Pins() []imageref.Ref {
+	var pins []imageref.Ref
+	for _, key := range l.Keys() {
+		pin := imageref.Split(key.Image)
+		pin.Digest = l.Digest(key)
+		pins = append(pins, pin)
+	}
+	return pins
+}
+
 // Retagged is an entry whose tag somebody has changed.
 type Retagged struct {
 	Key
-	// OldTag is the tag that its digest belongs to.
+	// OldTag is the tag that its digest belongs to. It may be imageref.OtherTag.
 	OldTag string
 }
 

@@ -1,16 +1,9 @@
 package record
 
-// This file makes the edits to a resource, and writes the record from which Undo can take them
-// out again. Pinning nginx:1 changes the field, and adds a line such as this to the annotation:
-//
-//	{"policy":"p","setting":"images","path":"spec.image","was":"nginx:1","now":"nginx:1@sha256:…","sum":"…"}
-//
-// "sum" is a checksum of "now". If a search and replace later changes the field and the line
-// together, the checksum no longer matches, and Undo treats the field's new value as the author's.
+// This file makes the edits to a resource, and writes the record from which Undo can take them out again.
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -152,16 +145,39 @@ func (r Record) writeAnnotation(editor *fieldpath.Editor, changes []change) erro
 	if obstacle, want := fieldpath.CanCreate(at, yamledit.Mapping); obstacle != nil {
 		return problem.Errorf("%s must be %s to hold the record, not %s", obstacle, want, obstacle.Node.Kind()).Fix("correct it")
 	}
-	h := header{Former: r.Former, Annotations: spellingIfEmpty(at.Node)}
-	text, err := encode(h, recorded, fieldpath.NewEditor(r.Authored))
-	if err != nil {
-		return fmt.Errorf("writing the record: %w", err)
-	}
+	text := r.encode(header{former: r.Former, annotations: spellingIfEmpty(at.Node)}, recorded)
 	if len(text) > maxSize {
 		return problem.Errorf("the record of %d edits is too large for an annotation", len(recorded)).Fix("split the resource, or set record: false")
 	}
 	editor.Set(at.Key(Annotation), yamledit.String(text))
 	return nil
+}
+
+// encode returns the text of the annotation. A record of version 1 stays as long as it says the same,
+// so that an upgrade of berth changes no file.
+func (r Record) encode(h header, changes []change) string {
+	authored := fieldpath.NewEditor(r.Authored)
+	entries := make([]entry, len(changes))
+	for i, c := range changes {
+		entries[i] = c.toEntry(authored)
+	}
+	if r.v1 != nil {
+		lines := make([]line, len(entries))
+		for i, e := range entries {
+			lines[i] = e.line
+		}
+		if flatten(h, lines) == flatten(r.v1.header, r.v1.lines) {
+			return r.v1.text
+		}
+	}
+	return encode(h, entries)
+}
+
+// Upgraded returns the record such that Apply writes it in the present format, and whether it had another.
+func (r Record) Upgraded() (Record, bool) {
+	wasV1 := r.v1 != nil
+	r.v1 = nil
+	return r, wasV1
 }
 
 // spellingIfEmpty returns how the author wrote an empty annotations field, such as {} or ~, so
@@ -174,54 +190,4 @@ func spellingIfEmpty(annotations *yamledit.Node) *string {
 		return new(emptyMap)
 	}
 	return nil
-}
-
-// toLine returns the change's line in the record, with all that Undo needs to restore the
-// authored field. The line's Now is appended to buffer.
-func (c change) toLine(authored *fieldpath.Editor, buffer []byte) line {
-	l := line{
-		Policy:   c.Owner,
-		Setting:  c.Setting,
-		Path:     c.path,
-		Now:      withKeysInOrder(c.Value).AppendJSON(buffer),
-		Nth:      c.nth,
-		Pin:      c.Pin,
-		Update:   c.Update,
-		Mirror:   c.Mirror,
-		Pins:     c.Pins,
-		Renaming: c.Renaming,
-		Account:  c.Account,
-		value:    c.Value,
-	}
-	// A post-renderer gets no checksum. After a search and replace, a mismatch would hand the
-	// whole post-renderer to the author, outdated digests included. Each of its pins has a
-	// checksum instead.
-	if c.Setting != config.PostRenderers {
-		l.Sum = l.checksum()
-	}
-	switch {
-	case c.Setting != config.Images:
-		l.setAuthoredField(c.At, authored)
-	case c.Authored != "":
-		l.Was = &c.Authored
-	default:
-		l.Was = &c.Word.Text
-	}
-	return l
-}
-
-// setAuthoredField sets Created, Null and Was from what the author wrote along a path. For the
-// path spec.nodeSelector.pool and the authored "nodeSelector: ~", Created is 1 and Null is "~".
-func (l *line) setAuthoredField(at *fieldpath.Path, authored *fieldpath.Editor) {
-	for authored.Get(at) == nil { // The loop stops at the root at the latest, which always exists.
-		l.Created++
-		at = at.Parent()
-	}
-	node := authored.Get(at)
-	switch node.Kind() {
-	case yamledit.Null:
-		l.Null = new(node.Text())
-	case yamledit.Scalar:
-		l.Was = new(node.Text())
-	}
 }

@@ -1,82 +1,67 @@
 package record
 
-// Replacing 1.27 with 1.28 throughout a file changes the record along with the field. berth would
-// then believe that it had written the new value, and would keep the digest of 1.27 for 1.28. So
-// each line has a checksum of the value that berth wrote. If the checksum does not match, the new
-// value counts as the author's.
+// The record does not repeat what berth wrote, since the resource shows that. It has a checksum of
+// each value, by which Undo finds the value again. A value with another checksum is the author's.
 
 import (
-	"cmp"
-	"encoding/binary"
-	"encoding/hex"
+	"fmt"
 	"hash/crc32"
-	"strings"
+	"regexp"
+	"strconv"
 
-	"berth.fn/berth/fn/internal/api/config"
-	"berth.fn/berth/fn/internal/imageref"
+	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
-// checksum returns the checksum of the line's present value. An image gets one each for its name,
-// its tag and its digest, joined by dashes, so that a mismatch shows which of them has changed.
-func (l *line) checksum() string {
-	if l.Setting != config.Images {
-		return crcOfBytes(l.Now)
-	}
-	now := l.imageWithTag()
-	return crc(now.Name) + "-" + crc(now.Tag) + "-" + crc(now.Digest)
+// A checksum is the first seven hexadecimal digits of a CRC-32.
+type checksum uint32
+
+const (
+	checksumDigits = 7
+	// noChecksum is that of no value.
+	noChecksum = ^checksum(0)
+)
+
+func shorten(crc uint32) checksum { return checksum(crc >> 4) }
+
+func sumOfText(text string) checksum { return shorten(crc32.ChecksumIEEE([]byte(text))) }
+
+// sumOfValue does not depend on how the value is spelled, nor on the order of its keys, since
+// kustomize and the API server change both.
+func sumOfValue(value *yamledit.Node) checksum { return shorten(value.Checksum()) }
+
+func (c checksum) String() string { return fmt.Sprintf("%0*x", checksumDigits, uint32(c)) }
+
+func parseChecksum(text string) (checksum, bool) {
+	n, err := strconv.ParseUint(text, 16, 32)
+	return checksum(n), err == nil && len(text) == checksumDigits
 }
 
-// sumsPerImage is the number of parts in the checksum of an image.
-const sumsPerImage = 3
+var (
+	anyDigest = regexp.MustCompile(`sha[0-9]+:[0-9a-f]+`)
+	// anyWord matches a name, a tag or a path, also one that is written as a regular expression.
+	anyWord = regexp.MustCompile(`[\w.:/@+\\-]+`)
+)
 
-func crc(s string) string { return crcOfBytes([]byte(s)) }
+// sumOfOutline covers the keys, the punctuation and the digests of a value, but none of its other
+// words. It recognises a post-renderer after a search and replace. If that counted as the author's
+// from then on, it would hold its images on their old digests for ever.
+func sumOfOutline(value *yamledit.Node) checksum { return sumOfValue(outlineOf(value)) }
 
-func crcOfBytes(data []byte) string {
-	return hex.EncodeToString(binary.BigEndian.AppendUint32(nil, crc32.ChecksumIEEE(data)))
-}
-
-// imageWithTag returns the line's image. If berth wrote the image without a tag (form:
-// digestOnly), the result has the tag that was looked up.
-func (l *line) imageWithTag() imageref.Ref {
-	now := imageref.Split(l.value.Text())
-	now.Tag = cmp.Or(now.Tag, imageref.Split(l.Pin.Image).Tag)
-	return now
-}
-
-// isIntact reports whether the line's value is still the one that berth wrote. A line without a
-// checksum counts as intact.
-func (l *line) isIntact() bool { return l.Sum == "" || l.Sum == l.checksum() }
-
-// authoredAfterRenaming is for a line that is not intact. It reports whether the line is an image
-// with a new name or tag that still has berth's old digest. If so, it returns the image that
-// counts as authored: app:2, if app:1@sha256:a has become app:2@sha256:a.
-func (l *line) authoredAfterRenaming() (string, bool) {
-	sums := strings.Split(l.Sum, "-")
-	if l.Setting != config.Images || len(sums) != sumsPerImage {
-		return "", false
+func outlineOf(value *yamledit.Node) *yamledit.Node {
+	switch value.Kind() {
+	case yamledit.Mapping:
+		var fields []yamledit.Field
+		for key, field := range value.Fields() {
+			fields = append(fields, yamledit.Field{Key: key, Value: outlineOf(field)})
+		}
+		return yamledit.Map(fields...)
+	case yamledit.Sequence:
+		var items []*yamledit.Node
+		for _, item := range value.Items() {
+			items = append(items, outlineOf(item))
+		}
+		return yamledit.List(items...)
+	default:
+		return yamledit.String(anyWord.ReplaceAllStringFunc(value.Text(), anyDigest.FindString))
 	}
-	now := l.imageWithTag()
-	hasNewName := sums[0] != crc(now.Name)
-	hasNewTag := sums[1] != crc(now.Tag)
-	hasNewDigest := sums[2] != crc(now.Digest)
-	if hasNewDigest {
-		return "", false // A digest that somebody writes over berth's is the author's.
-	}
-	authored := imageref.Split(*l.Was) // line.read has checked that an image's line has Was.
-	// With pullFrom, Now has the mirror's name. If that name still corresponds to Was, the
-	// replacement has already changed both.
-	if hasNewName && !now.Mirrors(authored) {
-		authored.Name = now.Name
-	}
-	if hasNewTag {
-		authored.Tag = now.Tag
-	}
-	if authored.Digest != now.Digest {
-		authored.Digest = "" // The author's digest, which berth had replaced, is of the old image too.
-	}
-	image := authored.String()
-	if _, err := imageref.Parse(image); err != nil {
-		return "", false
-	}
-	return image, true
 }

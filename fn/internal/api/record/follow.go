@@ -33,7 +33,7 @@ type Copy struct {
 // place. records[i] is what Undo returned for parsed[i]. What an author shared through an anchor
 // gets the anchor's present value, even where berth has written a copy.
 func Follow(parsed []*yamledit.Node, records []*Record) {
-	var superseded []string
+	var superseded []*line
 	fileHasRecord := false
 	for _, r := range records {
 		superseded = append(superseded, r.superseded...)
@@ -123,8 +123,8 @@ func (e Edit) stillFits(oldValue *yamledit.Node) bool {
 
 // history is what the records of a file tell about its earlier state.
 type history struct {
-	// superseded are the authored strings that somebody has replaced since berth edited them.
-	superseded []string
+	// superseded are the lines whose value somebody has replaced since berth wrote it.
+	superseded []*line
 	// hasRecord says that some record lists berth's edits.
 	hasRecord bool
 }
@@ -145,7 +145,7 @@ func newFollower(h history) *yamledit.Follower {
 // differsOnlyIn reports whether a copy equals its anchor, except where the copy still has a
 // superseded string. If app:1 is superseded, that holds for the copy {image: app:1} of the anchor
 // {image: app:2}.
-func differsOnlyIn(superseded []string, copied, anchor *yamledit.Node) bool {
+func differsOnlyIn(superseded []*line, copied, anchor *yamledit.Node) bool {
 	if copied.Kind() != anchor.Kind() || copied.Len() != anchor.Len() {
 		return false
 	}
@@ -168,8 +168,8 @@ func differsOnlyIn(superseded []string, copied, anchor *yamledit.Node) bool {
 
 // withSuccessors replaces each superseded word in text with the word at the same position in other.
 // If app:1 is superseded, the text "run app:1" and the other "start app:2" give "run app:2".
-func withSuccessors(superseded []string, text, other string) string {
-	if slices.Contains(superseded, text) {
+func withSuccessors(superseded []*line, text, other string) string {
+	if isSuperseded(superseded, text) {
 		return other
 	}
 	words, successors := slices.Collect(imageref.Words(text)), slices.Collect(imageref.Words(other))
@@ -177,9 +177,20 @@ func withSuccessors(superseded []string, text, other string) string {
 		return text
 	}
 	for i, word := range slices.Backward(words) { // Going backwards keeps the remaining offsets valid.
-		if slices.Contains(superseded, word.Text) {
+		if isSuperseded(superseded, word.Text) {
 			text = text[:word.Offset] + successors[i].Text + text[word.End():]
 		}
 	}
 	return text
+}
+
+// isSuperseded reports whether a text is what the author had in the place of one of the lines.
+func isSuperseded(superseded []*line, text string) bool {
+	image := imageref.Split(text)
+	return slices.ContainsFunc(superseded, func(l *line) bool {
+		if l.setting == config.Images {
+			return l.image.hasAuthored(image)
+		}
+		return l.was != nil && *l.was == text
+	})
 }

@@ -7,15 +7,13 @@ import (
 	"strings"
 
 	"berth.fn/berth/fn/internal/api/config"
-	"berth.fn/berth/fn/internal/imageref"
 	"berth.fn/berth/fn/internal/yaml/fieldpath"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
-// Missing is an edit that the record lists and Undo did not find. There are three cases:
+// Missing is an edit that the record lists and Undo did not find. There are two cases:
 //
-//   - Somebody has changed or removed the value in the resource. At is nil.
-//   - A search and replace has changed the value in the record as well. At and Value are nil.
+//   - Somebody has changed or removed the value in the resource. At and Value are nil.
 //   - The edit is lost: its container or part is gone, and one that the record does not know has
 //     the same value, at At. Undo cannot tell a renamed container from another container that
 //     always stated the value, so it leaves the value to the author.
@@ -23,6 +21,8 @@ type Missing struct {
 	Edit
 	// Path is where the edit was made.
 	Path string
+
+	line *line
 }
 
 // IsLost reports whether the edit's value may still be in the resource, at At.
@@ -33,18 +33,17 @@ func (m Missing) IsLost() bool { return m.At != nil }
 func (u *undoer) missing() []Missing {
 	var missing []Missing
 	var known map[string]bool // It is built on first use, since few records need it.
-	for i, l := range u.lines {
+	for i := range u.lines {
 		if u.isFound(i) {
 			continue
 		}
-		m := Missing{Path: l.Path, Edit: Edit{Owner: l.Policy, Setting: l.Setting, Value: l.value, Pin: l.Pin}}
-		if l.Setting == config.Images {
-			m.Word = imageref.Word{Text: *l.Was} // line.read has checked that an image's line has Was.
-		} else if u.mayHaveMoved(l.pattern) {
+		l := &u.lines[i]
+		m := Missing{Path: l.path, Edit: Edit{Owner: l.policy, Setting: l.setting}, line: l}
+		if l.setting != config.Images && u.mayHaveMoved(l.pattern) {
 			if known == nil {
 				known = u.knownElements()
 			}
-			m.At = u.sameValueElsewhere(&l, known)
+			m.At, m.Value = u.sameValueElsewhere(l, known)
 		}
 		missing = append(missing, m)
 	}
@@ -82,18 +81,21 @@ func elementOf(at *fieldpath.Path) string {
 	return at.String()
 }
 
-// sameValueElsewhere returns a field that has the line's key and value, in a list element that is
-// not among the known ones. It returns nil if there is none.
-func (u *undoer) sameValueElsewhere(l *line, known map[string]bool) *fieldpath.Path {
-	holds := func(n *yamledit.Node) bool { return yamledit.Equal(n, l.value) }
+// sameValueElsewhere returns a field that has the line's key, and the line's value in it. The field is in
+// a list element that is not among the known ones. It returns nil if there is none.
+func (u *undoer) sameValueElsewhere(l *line, known map[string]bool) (*fieldpath.Path, *yamledit.Node) {
 	for _, at := range u.editor.Find(l.pattern.Anywhere()) {
-		if !holds(at.Node) && !slices.ContainsFunc(at.Node.Items(), holds) {
+		values := at.Node.Items()
+		if l.setting.Shape() != config.ListEntry {
+			values = []*yamledit.Node{at.Node}
+		}
+		i := slices.IndexFunc(values, func(value *yamledit.Node) bool { return u.holds(l, value) })
+		if i < 0 {
 			continue
 		}
-		element := elementOf(at)
-		if element != "" && !known[element] {
-			return at
+		if element := elementOf(at); element != "" && !known[element] {
+			return at, values[i]
 		}
 	}
-	return nil
+	return nil, nil
 }

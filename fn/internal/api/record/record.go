@@ -103,9 +103,11 @@ type Record struct {
 	// in YAML that is embedded in a string, and Follow adds the rest.
 	Copies []Copy
 
-	// superseded are the authored strings that somebody has replaced since berth edited them. It
-	// holds app:1 if berth pinned that image and the resource has app:2 in its place.
-	superseded []string
+	// superseded are the lines whose value somebody has replaced since. It holds that of app:1 if
+	// berth pinned that image and the resource has app:2 in its place.
+	superseded []*line
+	// v1 is the annotation as it was read, if it has version 1 of the format.
+	v1 *stored
 }
 
 // HasValue reports whether the edit writes anything. While a run is planned, an edit without a

@@ -54,12 +54,13 @@ func TestFormat(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := withRecord(parse(t, `{c: [{name: app, image: "a:1@D a:1@D", policy: Never}], tolerations: [{key: k, effect: NoSchedule}], nodes: {a/b: "1"}}`),
-		`v1 {"annotations":"~","formerNames":["old"]}
-{"policy":"p","setting":"images","path":"c[name=app].image","was":"a","now":"a:1@D","pin":"docker.io/library/a:1","platform":"linux/arm64","sum":"e8b7be43-83dcefb7-1afb6645"}
-{"policy":"p","setting":"images","path":"c[name=app].image","was":"a","now":"a:1@D","nth":1,"pin":"docker.io/library/a:1","platform":"linux/arm64","sum":"e8b7be43-83dcefb7-1afb6645"}
-{"policy":"p","setting":"pullPolicy","path":"c[name=app].policy","was":"","now":"Never","sum":"69efc8f1"}
-{"policy":"p","setting":"nodeSelector","path":"nodes[\"a/b\"]","now":"1","created":2,"sum":"d7b50dca"}
-{"policy":"q","setting":"tolerations","path":"tolerations","now":{"key":"k","effect":"NoSchedule"},"null":"null","sum":"adc1cb92"}
+		`v2 policy p, former name old, annotations were ~
+c[name=app]
+  pinned image, tag was "", platform linux/arm64, crc e8b7be4-83dcefb-1afb664
+  pinned image, occurrence 2, tag was "", platform linux/arm64, crc e8b7be4-83dcefb-1afb664
+  replaced pull policy, at policy, was "", crc c1fc5d1
+added node label, at nodes["a/b"], crc acd7998
+appended toleration k, policy q, null was null, crc 165555f
 `)
 	if !yamledit.Equal(edited, want) {
 		t.Errorf("got:\n%s\nwant:\n%s", yamledit.Encode(edited), yamledit.Encode(want))
@@ -68,6 +69,22 @@ func TestFormat(t *testing.T) {
 	if err != nil || back.Authored.JSON() != authored.JSON() || len(back.Edits) != len(r.Edits) || !cmp.Equal(back.Former, r.Former) {
 		t.Errorf("Undo gives %s with %v and %v, %v", back.Authored.JSON(), back.Edits, back.Former, err)
 	}
+}
+
+// inBothVersions returns a record of version 1, and the same in the present one. intact is a resource
+// that has all of its edits.
+func inBothVersions(t *testing.T, v1, intact string) map[string]string {
+	t.Helper()
+	undone, err := Undo(withRecord(parse(t, intact), v1))
+	if err != nil || undone.Missing != nil {
+		t.Fatalf("%s lacks %v: %v", intact, undone.Missing, err)
+	}
+	undone, _ = undone.Upgraded()
+	upgraded, err := undone.Apply()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return map[string]string{"v1": v1, "v2": annotations(upgraded).Key(Annotation).Node.Text()}
 }
 
 func TestUndoAfterHandEdits(t *testing.T) {
@@ -81,7 +98,18 @@ func TestUndoAfterHandEdits(t *testing.T) {
 {"policy":"p","setting":"images","path":"c[1].image","was":"library/x:1","now":"library/x:1@D"}`
 		list = `v1
 {"policy":"p","setting":"tolerations","path":"t","now":{"key":"k"},"created":1}`
+		mirrored = `v1
+{"policy":"p","setting":"images","path":"c[0].image","was":"x:1","now":"m.io/library/x:1"}`
+		renderer = `v1
+{"policy":"p","setting":"postRenderers","path":"r","now":{"images":[{"name":"x:1$","to":"x:1@D"}]},"created":1}`
 	)
+	intact := map[string]string{
+		named:    "c: [{name: a, image: m.io/x:1@D, pull: Never}]",
+		placed:   "c: [{image: x:1@D, pull: Never}, {image: library/x:1@D}]",
+		list:     "t: [{key: k}]",
+		mirrored: "c: [{image: m.io/library/x:1}]",
+		renderer: "r: [{images: [{name: x:1$, to: x:1@D}]}]",
+	}
 	for _, tc := range []struct {
 		name, record, edited, authored string
 		standing                       int
@@ -100,16 +128,25 @@ func TestUndoAfterHandEdits(t *testing.T) {
 			"pushed along", placed, "c: [{image: y, pull: Never}, {image: x:1@D, pull: Never}, {image: library/x:1@D}]",
 			"c: [{image: y, pull: Never}, {image: x:1}, {image: library/x:1}]", 3,
 		},
+		{"retagged in a mirror", mirrored, "c: [{image: m.io/library/x:2}]", "c: [{image: x:2}]", 1},
+		{"in another mirror", mirrored, "c: [{image: n.io/library/x:1}]", "c: [{image: n.io/library/x:1}]", 0},
+		{"another's image in the mirror", mirrored, "c: [{}, {image: m.io/library/x:2}]", "c: [{}, {image: m.io/library/x:2}]", 0},
+		{"post-renderer with other words", renderer, "r: [{images: [{name: y/z:2$, to: y/z:2@D}]}]", "{}", 1},
+		{"post-renderer beside a look-alike", renderer, "r: [{images: [{name: x:1$, to: x:1@D}]}, {images: [{name: y$, to: y@D}]}]", "r: [{images: [{name: y$, to: y@D}]}]", 1},
+		{"post-renderer with another digest", renderer, "r: [{images: [{name: x:1$, to: x:1@sha256:e}]}]", "r: [{images: [{name: x:1$, to: x:1@sha256:e}]}]", 0},
+		{"post-renderer with more in it", renderer, "r: [{images: [{name: x:1$, to: x:1@D}, {}]}]", "r: [{images: [{name: x:1$, to: x:1@D}, {}]}]", 0},
 		{"entry alone", list, "{t: [{key: k}]}", "{}", 1},
 		{"entry among new ones", list, "t: [{key: j}, {key: k}, {key: l}]", "t: [{key: j}, {key: l}]", 1},
 		{"entry changed", list, "t: [{key: k, value: v}]", "t: [{key: k, value: v}]", 0},
 	} {
-		t.Run(tc.name, func(t *testing.T) {
-			got, err := Undo(withRecord(parse(t, tc.edited), tc.record))
-			if want := parse(t, tc.authored); err != nil || !yamledit.Equal(got.Authored, want) || len(got.Edits) != tc.standing {
-				t.Errorf("got %s with %v, %v, want %s with %d edits", got.Authored.JSON(), got.Edits, err, want.JSON(), tc.standing)
-			}
-		})
+		for version, record := range inBothVersions(t, tc.record, intact[tc.record]) {
+			t.Run(tc.name+"/"+version, func(t *testing.T) {
+				got, err := Undo(withRecord(parse(t, tc.edited), record))
+				if want := parse(t, tc.authored); err != nil || !yamledit.Equal(got.Authored, want) || len(got.Edits) != tc.standing {
+					t.Errorf("got %s with %v, %v, want %s with %d edits", got.Authored.JSON(), got.Edits, err, want.JSON(), tc.standing)
+				}
+			})
+		}
 	}
 }
 
@@ -145,7 +182,7 @@ func TestUndoRefusesWhatItCannotRead(t *testing.T) {
 	const good = `{"policy":"p","setting":"pullPolicy","path":"a","now":"Never"}`
 	changed := func(from, to string) string { return "v1\n" + good + "\n" + strings.Replace(good, from, to, 1) }
 	for record, want := range map[string]string{
-		"v2\n" + good:                          "the record has format v2, and this berth reads v1: upgrade berth",
+		"v3\n" + good:                          "the record has format v3, and this berth reads up to v2: upgrade berth",
 		"":                                     "line 1 of the record is damaged (it is not a format version)",
 		`v1 {"annotations":"x"}`:               "line 1 of the record is damaged (annotations is neither {} nor a null)",
 		"v1\n":                                 "line 2 of the record is damaged (it is missing)",
@@ -156,6 +193,19 @@ func TestUndoRefusesWhatItCannotRead(t *testing.T) {
 		changed("pullPolicy", "images"):        "line 3 of the record is damaged (it is not a complete edit)",
 		changed(`"now"`, `"created":-1,"now"`): "line 3 of the record is damaged (it is not a complete edit)",
 		changed("pullPolicy", "tolerations"):   "line 3 of the record is damaged (its new value does not suit its setting)",
+
+		"v2 policy p\nspec\n":                                      "line 3 of the record is damaged (it is missing)",
+		"v2\nadded pull policy, crc 0000000":                       "line 2 of the record is damaged (it is not a complete edit)",
+		"v2 policy p, later 1\n":                                   "line 1 of the record is damaged (it has a clause that this berth does not know)",
+		"v2 policy p\nadded pull policy":                           "line 2 of the record is damaged (it has a clause that this berth does not know)",
+		"v2 policy p\nadded pull policy, at a":                     "line 2 of the record is damaged (it is not a complete edit)",
+		"v2 policy p\nadded image, crc 0000000":                    "line 2 of the record is damaged (it is not a complete edit)",
+		"v2 policy p\npinned image, crc 0000000":                   "line 2 of the record is damaged (one of its values cannot be read)",
+		"v2 policy p\nadded pull policy, was \"a, crc 0000000":     "line 2 of the record is damaged (one of its values cannot be read)",
+		"v2 policy p\n  added pull policy, crc 0000000":            "line 2 of the record is damaged (it is indented wrongly)",
+		"v2 policy p\na[]\n  added pull policy, crc 0000000":       "line 3 of the record is damaged (its path is not one place)",
+		"v2 policy p\nwith a pin of a:1, crc 0000000-0000000":      "line 2 of the record is damaged (it is not a complete edit)",
+		"v2 policy p\nadded toleration, null was x, crc 0000000\n": "line 2 of the record is damaged (it is not a complete edit)",
 	} {
 		if _, err := Undo(withRecord(nil, record)); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", record, err, want)
@@ -163,9 +213,37 @@ func TestUndoRefusesWhatItCannotRead(t *testing.T) {
 	}
 }
 
+func TestAUsualRecordIsShort(t *testing.T) {
+	authored := parse(t, `spec: {template: {spec: {containers: [{name: kubearmor-relay, image: x:1}, {name: kube-rbac-proxy, image: y:1}]}}}`)
+	pod := fieldpath.Root(authored).Key("spec").Key("template").Key("spec")
+	r := Record{Authored: authored}
+	add := func(e Edit) {
+		e.Owner = "platform-security"
+		r.Edits = append(r.Edits, e)
+	}
+	add(Edit{Setting: config.Tolerations, At: pod.Key("tolerations"), Value: parse(t, "{key: dedicated, value: security, effect: NoSchedule}")})
+	for _, container := range pod.Key("containers").Items() {
+		image := container.Key("image").Node.Text()
+		add(Edit{Setting: config.PullPolicy, At: container.Key("imagePullPolicy"), Value: yamledit.String("IfNotPresent")})
+		add(Edit{
+			Setting: config.Images, At: container.Key("image"), Word: imageref.Word{Text: image},
+			Value: yamledit.String(expand(image + "@D")), Pin: Pin{Image: "docker.io/library/" + image},
+		})
+	}
+	edited, err := r.Apply()
+	if err != nil {
+		t.Fatal(err)
+	}
+	text := annotations(edited).Key(Annotation).Node.Text()
+	isLong := func(line string) bool { return len(line) > 60 }
+	if len(text) > 350 || slices.ContainsFunc(strings.Split(text, "\n"), isLong) {
+		t.Errorf("the record has %d bytes:\n%s", len(text), text)
+	}
+}
+
 func TestApplyErrors(t *testing.T) {
 	label := func(root *fieldpath.Path, key string) Edit {
-		return Edit{Owner: "p", Setting: config.NodeSelector, At: root.Key(key), Value: yamledit.String(strings.Repeat("x", 1000))}
+		return Edit{Owner: "p", Setting: config.NodeSelector, At: root.Key(key + strings.Repeat("x", 1000)), Value: yamledit.String("x")}
 	}
 	for _, tc := range []struct {
 		authored string
@@ -192,6 +270,8 @@ func FuzzUndo(f *testing.F) {
 	f.Add("v1\n" + image + `{"policy":"p","setting":"tolerations","path":"t","now":{"a":"i: x:1@D"},"created":1}`)
 	f.Add("v1\n" + image + `{"policy":"p","setting":"pullPolicy","path":"t[0].a[doc=0].i","now":"x","created":9}`)
 	f.Add(`v1 {"annotations":"{}"}` + "\n" + `{"policy":"p","setting":"images","path":"c[name=b].i","was":"","now":"y","nth":1}`)
+	f.Add("v2 policy p\nt[0].a[doc=0]\n  pinned image, at i, tag was \"\", crc 8cdc168-83dcefb-1afb664\nc[name=a]\n  added pull policy, at p, new keys 9, crc c1fc5d1")
+	f.Add("v2 policy p, annotations were {}\nc[name=b]\n  changed image, at i, occurrence 2, name was z, renamed to z@same by q, crc fbdb261-0000000-0000000")
 	f.Fuzz(func(t *testing.T, record string) {
 		r, err := Undo(withRecord(parse(t, `{t: [{a: "i: x:1@D"}], c: [{name: a, i: y y, p: Never}]}`), record))
 		if err != nil {

@@ -1,13 +1,14 @@
 package record
 
 // This file takes berth's edits out of a resource. Each line of the record says where berth wrote
-// which value, and what was there before. Undo restores a field only if it still has berth's value.
+// a value, and what was there before. Undo restores a field only if it still has berth's value.
 // Any other value is the author's, and stays.
 
 import (
 	"slices"
 
 	"berth.fn/berth/fn/internal/api/config"
+	"berth.fn/berth/fn/internal/imageref"
 	"berth.fn/berth/fn/internal/yaml/fieldpath"
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
@@ -19,26 +20,30 @@ func Undo(root *yamledit.Node) (Record, error) {
 	if annotation.Node == nil {
 		return Record{Authored: root}, nil
 	}
-	h, lines, err := decode(fieldpath.Text(annotation.Node))
+	s, err := decode(fieldpath.Text(annotation.Node))
 	if err != nil {
 		return Record{}, err
 	}
-	r := Record{Former: h.Former}
-	lines = r.dropChangedLines(lines)
+	r := Record{Former: s.former}
+	if s.isV1 {
+		r.v1 = &s
+	}
+	lines := s.lines
 
 	u := undoer{editor: fieldpath.NewEditor(root), lines: lines, edits: make([]Edit, len(lines))}
-	u.removeAnnotation(annotation, h)
+	u.removeAnnotation(annotation, s.header)
 	u.undoImages()
 	u.redirectMovedLines()
 	// Apply appends the entries of a list in the order of their lines, so the last one goes first.
 	for i := range slices.Backward(lines) {
-		if lines[i].Setting != config.Images {
+		if lines[i].setting != config.Images {
 			u.undoField(i)
 		}
 	}
-	r.superseded = append(r.superseded, u.supersededStrings()...)
-	r.Missing = append(r.Missing, u.missing()...)
+	r.superseded = u.superseded()
+	r.Missing = u.missing()
 	r.Edits = u.takeFoundEdits() // This comes last, since u.edits no longer matches u.lines afterwards.
+	recallChartPins(r.Edits)
 
 	if u.editor.HasTexts() {
 		err = r.finishWithEmbeddedYAML(u.editor)
@@ -46,36 +51,6 @@ func Undo(root *yamledit.Node) (Record, error) {
 		r.Authored, err = u.editor.Done()
 	}
 	return r, err
-}
-
-// dropChangedLines returns the lines that are still berth's, and reuses the slice for them. A line is
-// one of the annotation's text, and describes one edit.
-//
-// A line that fails its checksum has been changed by a search and replace. Its value is the
-// author's then, so the line goes to r.Missing. The exception is an image that has a new name or
-// tag beside berth's old digest. That line stays, so that Undo removes the digest. In both cases
-// the string that the author had first written goes to r.superseded, by which Follow recognises the
-// outdated copies of a YAML anchor.
-func (r *Record) dropChangedLines(lines []line) []line {
-	kept := lines[:0]
-	for _, l := range lines {
-		if l.isIntact() {
-			kept = append(kept, l)
-			continue
-		}
-		if l.Was != nil {
-			r.superseded = append(r.superseded, *l.Was)
-		}
-		authored, isRenamed := l.authoredAfterRenaming()
-		if !isRenamed {
-			r.Missing = append(r.Missing, Missing{Path: l.Path, Edit: Edit{Owner: l.Policy, Setting: l.Setting}})
-			continue
-		}
-		l.Was = &authored
-		l.isRenamed = true
-		kept = append(kept, l)
-	}
-	return kept
 }
 
 // undoer takes the lines of a record out of a resource.
@@ -86,8 +61,9 @@ type undoer struct {
 	edits []Edit
 	// claimed holds the images that have been found, so that no two lines take the same one.
 	claimed Set
-	// recordedImages is the cache of isRecordedImage.
-	recordedImages map[string]bool
+	// recordedImages is the cache of isRecordedImage, and sums that of holds.
+	recordedImages map[imageref.Ref]bool
+	sums           map[*yamledit.Node]checksum
 }
 
 // isFound reports whether the value of line i has been found in the resource.
@@ -103,64 +79,111 @@ func (u *undoer) takeFoundEdits() []Edit {
 func (u *undoer) removeAnnotation(annotation *fieldpath.Path, h header) {
 	u.editor.Set(annotation, nil)
 	switch {
-	case h.Annotations == nil:
+	case h.annotations == nil:
 		const metadataAndAnnotations = 2 // Apply may have created both keys.
 		u.prune(annotation.Parent(), metadataAndAnnotations, nil)
-	case *h.Annotations != emptyMap:
-		u.prune(annotation.Parent(), 0, h.Annotations)
+	case *h.annotations != emptyMap:
+		u.prune(annotation.Parent(), 0, h.annotations)
 	}
 }
 
-// supersededStrings returns the authored strings of the lines whose value somebody has changed in
-// the resource alone. dropChangedLines has collected those that changed in the record too.
-func (u *undoer) supersededStrings() []string {
-	var superseded []string
-	for i, l := range u.lines {
-		isChanged := !u.isFound(i) || u.edits[i].Stale != ""
-		if isChanged && l.Was != nil && !l.isRenamed {
-			superseded = append(superseded, *l.Was)
+// superseded returns the lines whose value somebody has changed. Follow recognises the outdated
+// copies of a YAML anchor by what the author had first written there.
+func (u *undoer) superseded() []*line {
+	var superseded []*line
+	for i := range u.lines {
+		if !u.isFound(i) || u.edits[i].Stale != "" {
+			superseded = append(superseded, &u.lines[i])
 		}
 	}
 	return superseded
 }
 
+// holds reports whether a value is the one that a line wrote.
+func (u *undoer) holds(l *line, value *yamledit.Node) bool {
+	if !suits(value, l.setting) {
+		return false
+	}
+	if !value.IsCollection() {
+		return sumOfValue(value) == l.sum
+	}
+	// Each line of a list may be held against each of its entries.
+	sum, isKnown := u.sums[value]
+	if !isKnown {
+		if u.sums == nil {
+			u.sums = map[*yamledit.Node]checksum{}
+		}
+		sum = sumOfValue(value)
+		u.sums[value] = sum
+	}
+	return sum == l.sum
+}
+
 // undoField undoes line i, which set a field or added an entry, if its value is still there.
 func (u *undoer) undoField(i int) {
 	l := &u.lines[i]
-	places := u.editor.Find(l.pattern)
-	if l.Setting == config.PostRenderers {
-		// No author writes the same entry, so it is berth's wherever a ResourceSet has its release now.
-		isEntry := func(entry *yamledit.Node) bool { return yamledit.Equal(entry, l.value) }
-		lacksEntry := func(list *fieldpath.Path) bool { return !slices.ContainsFunc(list.Node.Items(), isEntry) }
-		places = slices.DeleteFunc(append(places, u.editor.Find(l.pattern.AnyPosition())...), lacksEntry)
+	var at *fieldpath.Path
+	var value *yamledit.Node
+	if l.setting.Shape() == config.ListEntry {
+		at, value = u.undoEntry(l)
+	} else {
+		at, value = u.undoScalar(l)
 	}
-	if len(places) == 0 {
-		return
+	if at != nil {
+		u.edits[i] = Edit{Owner: l.policy, Setting: l.setting, At: at, Value: value, Account: l.account, Pins: l.pins}
 	}
-	at := places[0]
-	switch {
-	case l.Setting.Shape() == config.ListEntry:
-		entry := u.removeEntry(at, l.value)
-		if entry == nil {
-			return // Somebody has changed or removed the entry.
-		}
-		l.value = entry // Somebody may have added comments to the resource's own node.
-		u.prune(at, l.Created, l.Null)
-	case !yamledit.Equal(at.Node, l.value):
-		return // Somebody has changed the value, so it is the author's.
-	case l.Was != nil:
-		u.editor.Set(at, yamledit.String(*l.Was))
-	default:
-		u.prune(at, l.Created, l.Null)
-	}
-	u.edits[i] = Edit{Owner: l.Policy, Setting: l.Setting, At: at, Value: l.value, Account: l.Account, Pins: l.Pins}
 }
 
-// removeEntry takes the last entry that equals a value out of a list, and returns it, or nil.
-func (u *undoer) removeEntry(list *fieldpath.Path, value *yamledit.Node) *yamledit.Node {
+// undoScalar returns the field and the value that it has undone, or nil if the value is not berth's.
+func (u *undoer) undoScalar(l *line) (*fieldpath.Path, *yamledit.Node) {
+	places := u.editor.Find(l.pattern)
+	if len(places) == 0 || !u.holds(l, places[0].Node) {
+		return nil, nil
+	}
+	at := places[0]
+	if l.was != nil {
+		u.editor.Set(at, yamledit.String(*l.was))
+	} else {
+		u.prune(at, l.created, l.null)
+	}
+	return at, yamledit.String(at.Node.Text())
+}
+
+// undoEntry returns the list and the entry that it has taken out, or nil if the entry is not there.
+func (u *undoer) undoEntry(l *line) (*fieldpath.Path, *yamledit.Node) {
+	lists := u.editor.Find(l.pattern)
+	tests := []func(*yamledit.Node) bool{func(entry *yamledit.Node) bool { return u.holds(l, entry) }}
+	if l.setting == config.PostRenderers {
+		// No author writes the same entry, so it is berth's wherever a ResourceSet has its release now.
+		lists = append(lists, u.editor.Find(l.pattern.AnyPosition())...)
+		tests = append(tests, func(entry *yamledit.Node) bool { return sumOfOutline(entry) == l.outline && !u.isRecordedEntry(entry) })
+	}
+	for _, isWanted := range tests {
+		for _, list := range lists {
+			if entry := u.removeEntry(list, isWanted); entry != nil {
+				u.prune(list, l.created, l.null)
+				return list, entry
+			}
+		}
+	}
+	return nil, nil
+}
+
+// isRecordedEntry reports whether a line that has not been undone yet wrote exactly this entry.
+func (u *undoer) isRecordedEntry(entry *yamledit.Node) bool {
+	for i := range u.lines {
+		if !u.isFound(i) && u.holds(&u.lines[i], entry) {
+			return true
+		}
+	}
+	return false
+}
+
+// removeEntry takes the last entry that is wanted out of a list, and returns it, or nil.
+func (u *undoer) removeEntry(list *fieldpath.Path, isWanted func(*yamledit.Node) bool) *yamledit.Node {
 	items := list.Node.Items()
 	for i, entry := range slices.Backward(items) {
-		if yamledit.Equal(entry, value) {
+		if isWanted(entry) {
 			// The capacity of items[:i:i] keeps append from overwriting the list. Entries are undone
 			// from the last, so there is mostly nothing to append, and no copy is made.
 			rest := append(items[:i:i], items[i+1:]...)

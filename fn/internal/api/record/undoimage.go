@@ -18,8 +18,9 @@ import (
 type search struct {
 	// widen returns the places to look at, given the recorded one.
 	widen func(fieldpath.Pattern) fieldpath.Pattern
-	// byDigest looks for the line's digest beside another name or tag, and not for the exact image.
-	byDigest bool
+	// hasTrace is nil for a search for the exact image. Otherwise it reports whether an image with
+	// another name or tag still has something of the line's.
+	hasTrace func(*imageLine, imageref.Ref) bool
 }
 
 // searches go from the strictest to the loosest. They look at the recorded path, then at the same
@@ -27,11 +28,18 @@ type search struct {
 // tried for all lines before the next, so that a loose one cannot take another line's image.
 var searches = []search{
 	{widen: inPlace},
-	{widen: inPlace, byDigest: true},
+	{widen: inPlace, hasTrace: (*imageLine).hasOwnDigest},
 	{widen: fieldpath.Pattern.AnyPosition},
-	{widen: fieldpath.Pattern.AnyPosition, byDigest: true},
+	{widen: fieldpath.Pattern.AnyPosition, hasTrace: (*imageLine).hasOwnDigest},
 	{widen: fieldpath.Pattern.Anywhere},
-	{widen: fieldpath.Pattern.Anywhere, byDigest: true},
+	{widen: fieldpath.Pattern.Anywhere, hasTrace: (*imageLine).hasOwnDigest},
+	{widen: inPlace, hasTrace: isRenamedOnly},
+}
+
+// isRenamedOnly reports whether berth has added no digest to an image, which still has berth's name.
+// An author could have written that name too, so it counts only at the recorded path.
+func isRenamedOnly(l *imageLine, found imageref.Ref) bool {
+	return sumOfText(found.Digest) == l.sums.digest && l.hasOwnName(found)
 }
 
 func inPlace(recorded fieldpath.Pattern) fieldpath.Pattern { return recorded }
@@ -40,7 +48,7 @@ func inPlace(recorded fieldpath.Pattern) fieldpath.Pattern { return recorded }
 func (u *undoer) undoImages() {
 	for _, how := range searches {
 		for i := range u.lines {
-			if u.lines[i].Setting == config.Images && !u.isFound(i) {
+			if u.lines[i].setting == config.Images && !u.isFound(i) {
 				u.claimImage(i, how)
 			}
 		}
@@ -79,9 +87,9 @@ func (u *undoer) restoreImage(e *Edit) {
 func (u *undoer) claimImage(i int, how search) {
 	l := &u.lines[i]
 	candidates := u.candidates(l, how)
-	// If a string has the same image several times, Nth says which is the line's. It is tried first.
-	if 0 < l.Nth && l.Nth < len(candidates) {
-		candidates[0], candidates[l.Nth] = candidates[l.Nth], candidates[0]
+	// If a string has the same image several times, nth says which is the line's. It is tried first.
+	if nth := l.image.nth; nth < len(candidates) {
+		candidates[0], candidates[nth] = candidates[nth], candidates[0]
 	}
 	for _, candidate := range candidates {
 		if u.claimed.Find(candidate) == nil {
@@ -95,89 +103,53 @@ func (u *undoer) claimImage(i int, how search) {
 // candidates returns an edit for each word that may be the image of a line.
 func (u *undoer) candidates(l *line, how search) []Edit {
 	var candidates []Edit
-	written := l.value.Text()
 	for _, at := range u.editor.Find(how.widen(l.pattern)) {
 		text := fieldpath.Text(at.Node)
 		for word := range imageref.Words(text) {
-			// A tag may end in a dot, which Words takes for the end of a sentence.
-			if word.Text == strings.TrimRight(written, ".") && strings.HasPrefix(text[word.Offset:], written) {
-				word.Text = written
+			e, ok := u.editAt(l, how, word.Text)
+			// A tag may end in dots, which Words takes for the end of a sentence.
+			for end := word.End(); !ok && strings.HasPrefix(text[end:], ".") && end-word.End() < longestTag; end++ {
+				e, ok = u.editAt(l, how, text[word.Offset:end+1])
 			}
-			switch {
-			case how.byDigest:
-				authored, ok := l.authoredIfRenamedTo(word.Text)
-				// Two images can share a digest, so the word may be the unchanged image of another line.
-				if ok && !u.isRecordedImage(word.Text) {
-					candidates = append(candidates, l.editOfRenamedImage(at, word, authored))
-				}
-			case word.Text == written && l.isRenamed:
-				candidates = append(candidates, l.editOfRenamedImage(at, word, *l.Was))
-			case word.Text == written:
-				candidates = append(candidates, l.editOfImage(at, word, *l.Was))
+			if ok {
+				e.At, e.Word.Offset = at, word.Offset
+				candidates = append(candidates, e)
 			}
 		}
 	}
 	return candidates
 }
 
-// editOfImage returns the line's edit for the word at which its image was found.
-func (l *line) editOfImage(at *fieldpath.Path, found imageref.Word, authored string) Edit {
-	return Edit{
-		Owner:    l.Policy,
-		Setting:  l.Setting,
-		At:       at,
-		Value:    yamledit.String(found.Text),
-		Word:     imageref.Word{Text: authored, Offset: found.Offset},
-		Pin:      l.Pin,
-		Update:   l.Update,
-		Mirror:   l.Mirror,
-		Renaming: l.Renaming,
-	}
-}
+// longestTag is the limit of the distribution specification.
+const longestTag = 128
 
-// editOfRenamedImage is editOfImage for an image whose name or tag somebody has changed. It marks
-// berth's digest as stale.
-func (l *line) editOfRenamedImage(at *fieldpath.Path, found imageref.Word, authored string) Edit {
-	e := l.editOfImage(at, found, authored)
-	e.Renaming = Renaming{} // What other policies made of the old image says nothing about a new one.
-	digest := imageref.Split(found.Text).Digest
-	if digest != imageref.Split(authored).Digest {
-		e.Stale = digest
+// editAt returns the edit of a line, if a search takes a word for its image.
+func (u *undoer) editAt(l *line, how search, word string) (Edit, bool) {
+	found := imageref.Split(word)
+	switch {
+	case found.String() != word:
+	case how.hasTrace == nil:
+		if l.image.wrote(found) {
+			return l.editOfImage(found), true
+		}
+	// Two images can share a digest, so the word may be the unchanged image of another line.
+	case how.hasTrace(&l.image, found) && !u.isRecordedImage(found):
+		return l.editOfChangedImage(found)
 	}
-	return e
-}
-
-// authoredIfRenamedTo reports whether word is the line's image with another name or tag but still
-// berth's digest. If so, it returns what counts as authored: for app:2@sha256:a, where berth wrote
-// app:1@sha256:a, that is app:2.
-func (l *line) authoredIfRenamedTo(word string) (authored string, ok bool) {
-	was, written := imageref.Split(*l.Was), imageref.Split(l.value.Text())
-	ref, err := imageref.Parse(word)
-	if err != nil || ref == written || ref.Tag == "" {
-		return "", false
-	}
-	hasBerthsDigest := ref.Digest == written.Digest && written.Digest != was.Digest
-	if !hasBerthsDigest {
-		return "", false
-	}
-	if ref.Name == written.Name {
-		ref.Name = was.Name // Only the tag is new, so any newName or pullFrom is undone as usual.
-	}
-	ref.Digest = ""
-	return ref.String(), true
+	return Edit{}, false
 }
 
 // isRecordedImage reports whether some line says that berth wrote exactly this image.
-func (u *undoer) isRecordedImage(word string) bool {
-	if u.recordedImages == nil {
-		u.recordedImages = map[string]bool{}
-		for _, l := range u.lines {
-			if l.Setting == config.Images {
-				u.recordedImages[l.value.Text()] = true
-			}
+func (u *undoer) isRecordedImage(image imageref.Ref) bool {
+	isRecorded, isKnown := u.recordedImages[image]
+	if !isKnown {
+		if u.recordedImages == nil {
+			u.recordedImages = map[imageref.Ref]bool{}
 		}
+		isRecorded = slices.ContainsFunc(u.lines, func(l line) bool { return l.setting == config.Images && l.image.wrote(image) })
+		u.recordedImages[image] = isRecorded
 	}
-	return u.recordedImages[word]
+	return isRecorded
 }
 
 // redirectMovedLines handles a container that was renamed or moved. If its image was recorded at
@@ -189,7 +161,7 @@ func (u *undoer) redirectMovedLines() {
 		if !u.isFound(i) {
 			continue
 		}
-		from, to := differingElements(u.lines[i].Path, e.At.String())
+		from, to := differingElements(u.lines[i].path, e.At.String())
 		if from != to {
 			moves[from] = to
 		}
@@ -204,12 +176,12 @@ func (u *undoer) redirectMovedLines() {
 
 // redirect points the line at the new place of the innermost list element on its path that has moved.
 func (l *line) redirect(moves map[string]string) {
-	for element := l.Path; element != ""; element = enclosingElement(element) {
+	for element := l.path; element != ""; element = enclosingElement(element) {
 		to, hasMoved := moves[element]
 		if !hasMoved {
 			continue
 		}
-		if pattern, err := fieldpath.Parse(to + l.Path[len(element):]); err == nil {
+		if pattern, err := fieldpath.Parse(to + l.path[len(element):]); err == nil {
 			l.pattern = pattern
 		}
 		return

@@ -23,6 +23,9 @@ type Rewritten struct {
 	Images []engine.Image
 }
 
+// Pins returns those that the lock had when it was read, and those that it has now.
+func (s *Store) Pins() []imageref.Ref { return append(s.initial.Pins(), s.current.Pins()...) }
+
 // imageMoves returns the moves in the lock, and the tags that take the place of others in some units.
 func (s *Store) imageMoves(units []Rewritten) []Move {
 	var moves []Move

@@ -3,6 +3,7 @@ package workspace
 import (
 	"slices"
 
+	"berth.fn/berth/fn/internal/api/record"
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/command/lockfile"
 	"berth.fn/berth/fn/internal/engine"
@@ -167,12 +168,13 @@ func (w *Workspace) Locks() lockfile.Summary {
 
 // rewrittenUnits returns the units of one lock whose files are going to change.
 func (w *Workspace) rewrittenUnits(store *lockfile.Store) []lockfile.Rewritten {
+	known := record.KnownFrom(store.Pins())
 	var rewritten []lockfile.Rewritten
 	for _, u := range w.active() {
 		if u.policy == nil || u.policy.lock != store || !u.changesFiles() {
 			continue
 		}
-		r := lockfile.Rewritten{Stored: u.ownPins(), Uses: u.uses}
+		r := lockfile.Rewritten{Stored: u.ownPins(known), Uses: u.uses}
 		for _, in := range u.inputs {
 			r.Images = append(r.Images, in.out.Images...)
 		}

@@ -8,7 +8,6 @@ import (
 
 	sdk "github.com/kptdev/krm-functions-sdk/go/fn"
 
-	"berth.fn/berth/fn/internal/api/lock"
 	"berth.fn/berth/fn/internal/api/record"
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/command/lockfile"
@@ -23,56 +22,23 @@ import (
 func (w *Workspace) DropRetaggedEntries(severity sdk.Severity) {
 	stored := w.storedPins()
 	for _, store := range w.locks {
-		if !stored[store].mayShowRetagged(store.Lock()) {
+		if store.Lock() == nil {
 			continue
 		}
-		for _, entry := range store.DropRetagged(stored[store].all()) {
+		for _, entry := range store.DropRetagged(stored[store]) {
+			oldTag := "the tag " + entry.OldTag
+			if entry.OldTag == imageref.OtherTag {
+				oldTag = "another tag"
+			}
 			w.results.Addf(severity, report.RetaggedEntry, report.Place{Resource: store.Lock().Resource, Field: "spec.images"},
-				"the entry %s is not used, since its digest is that of the tag %s, whose own entry is gone", entry.Key, entry.OldTag).
+				"the entry %s is not used, since its digest is that of %s, whose own entry is gone", entry.Key, oldTag).
 				Fix("`berth compile` or `berth lock` looks it up again; if a bot has changed the tag, have it pass over the lock")
 		}
 	}
 }
 
-// storedPins are the pins that some units have from one lock.
-type storedPins struct {
-	generated []imageref.Ref
-	// units have the others in their records, which are slow to read.
-	units []*Unit
-}
-
-func (p storedPins) all() []imageref.Ref {
-	pins := slices.Clone(p.generated)
-	for _, u := range p.units {
-		pins = append(pins, u.recordedPins()...)
-	}
-	return pins
-}
-
-// mayShowRetagged is a quick test that spares most runs from reading the records. A pin puts an entry
-// in doubt only if the lock has lost the pin's own entry.
-func (p storedPins) mayShowRetagged(l *lock.Lock) bool {
-	isLocked := map[string]bool{}
-	for _, key := range l.Keys() {
-		isLocked[key.Image] = true
-	}
-	isLost := func(image string) bool { return !isLocked[image] }
-	for _, u := range p.units {
-		for _, item := range u.items() {
-			if slices.ContainsFunc(record.PinnedImages(item.Node), isLost) {
-				return true
-			}
-		}
-	}
-	if p.generated == nil {
-		return false
-	}
-	_, retagged := l.WithoutRetagged(p.generated)
-	return retagged != nil
-}
-
 // storedPins returns the pins that the units have from each lock.
-func (w *Workspace) storedPins() map[*lockfile.Store]storedPins {
+func (w *Workspace) storedPins() map[*lockfile.Store][]imageref.Ref {
 	lockOf := map[string]string{} // by the resolved path of a unit's folder
 	for _, u := range w.units {
 		if u.found.Compiled && u.policy != nil {
@@ -83,18 +49,21 @@ func (w *Workspace) storedPins() map[*lockfile.Store]storedPins {
 		store *lockfile.Store
 		dir   string
 	}
+	known := map[*lockfile.Store]record.Known{}
 	isRead := map[source]bool{}
-	stored := map[*lockfile.Store]storedPins{}
+	stored := map[*lockfile.Store][]imageref.Ref{}
 	for _, u := range w.active() {
 		// Where kustomize runs berth, no file says what is deployed at present.
 		if !HasLockedImages(u) || u.runsBerth() {
 			continue
 		}
 		store := u.policy.lock
-		pins := stored[store]
-		pins.units = append(pins.units, u)
+		if known[store] == nil {
+			known[store] = record.KnownFrom(store.Lock().Pins())
+		}
+		pins := append(stored[store], u.recordedPins(known[store])...)
 		if u.isAdmission {
-			pins.generated = append(pins.generated, u.policy.admission.Pins()...)
+			pins = append(pins, u.policy.admission.Pins()...)
 		}
 		for _, dir := range u.compiledDirs() {
 			if isRead[source{store, dir}] {
@@ -105,7 +74,7 @@ func (w *Workspace) storedPins() map[*lockfile.Store]storedPins {
 			// An included unit may have a lock of its own. A bot would have retagged that one too.
 			hasOtherLock := lockOf[dir] != "" && lockOf[dir] != store.Path
 			if !hasOtherLock || isRetagged(lockOf[dir], inFile) {
-				pins.generated = append(pins.generated, inFile...)
+				pins = append(pins, inFile...)
 			}
 		}
 		stored[store] = pins
@@ -120,18 +89,18 @@ func isRetagged(lockPath string, pins []imageref.Ref) bool {
 }
 
 // ownPins returns the pins in a unit's records and in its own generated file.
-func (u *Unit) ownPins() []imageref.Ref {
-	pins := u.recordedPins()
+func (u *Unit) ownPins(known record.Known) []imageref.Ref {
+	pins := u.recordedPins(known)
 	if u.found.Compiled {
 		pins = append(pins, generated.Pins(u.found.Dir, &u.engine.Policy().Spec)...)
 	}
 	return pins
 }
 
-// recordedPins returns the pins in the records of a unit's resources.
-func (u *Unit) recordedPins() []imageref.Ref {
+// recordedPins returns the pins in the records of a unit's resources, as far as their digests are known.
+func (u *Unit) recordedPins(known record.Known) []imageref.Ref {
 	items := u.items()
 	recorded := make([][]imageref.Ref, len(items))
-	parallel.Times(len(items), func(i int) { recorded[i] = record.LockedPins(items[i].Node, u.engine.Policy().Name()) })
+	parallel.Times(len(items), func(i int) { recorded[i] = record.LockedPins(items[i].Node, u.engine.Policy().Name(), known) })
 	return slices.Concat(recorded...)
 }

@@ -19,7 +19,7 @@ func (w *Workspace) Prune() {
 	stored := w.storedPins()
 	for _, l := range w.locksOfUnits() {
 		if l.whyUnsafe == nil {
-			l.store.Prune(stored[l.store].all())
+			l.store.Prune(stored[l.store])
 		} else {
 			w.results.Warnf(report.NotPruned, report.InFile(l.path), "nothing is pruned, since %v", l.whyUnsafe)
 		}

@@ -121,7 +121,7 @@ func (p *Plan) RecallPins(earlier []record.Edit) {
 			image.Movable = true
 		}
 		for _, pin := range pins {
-			if pin.Pin != image.Pin || pin.Adopted != image.Adopted {
+			if !pin.IsFor(image.Pin, image.Adopted) {
 				continue
 			}
 			if pin.IsIntact() {

@@ -56,20 +56,21 @@ func newMark(name string, anchor, value *Node) mark {
 }
 
 // checksum is the same for Equal nodes, in every process and release.
-func checksum(n *Node) string { return fmt.Sprintf("%06x", crc(n)>>8) }
+func checksum(n *Node) string { return fmt.Sprintf("%06x", n.Checksum()>>8) }
 
-func crc(n *Node) uint32 {
+// Checksum is the same for nodes that are Equal. Marks and records store it, so it must never change.
+func (n *Node) Checksum() uint32 {
 	var parts []string
 	switch n.Kind() {
 	case Scalar:
 		parts = []string{strconv.FormatBool(n.IsString()), n.canonical()}
 	case Sequence:
 		for _, item := range n.kids() {
-			parts = append(parts, fmt.Sprint(crc(item)))
+			parts = append(parts, fmt.Sprint(item.Checksum()))
 		}
 	case Mapping:
 		for key, value := range n.distinct() {
-			parts = append(parts, fmt.Sprint(crc(value), ":", key.text()))
+			parts = append(parts, fmt.Sprint(value.Checksum(), ":", key.text()))
 		}
 		slices.Sort(parts)
 	}
