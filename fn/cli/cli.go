@@ -93,7 +93,7 @@ func newRoot(stdout io.Writer) *cobra.Command {
 	}
 	root.SetOut(stdout)
 	root.SetVersionTemplate("{{.Version}}\n")
-	root.AddCommand(newInit(), newCompile(), newRender(), newLock(), newUpdate(), newCheck(), newList(), newAudit(), newKinds(), newRevert(), newVersion())
+	root.AddCommand(newInit(), newCompile(), newRender(), newLock(), newUpdate(), newCheck(), newList(), newExplain(), newAudit(), newKinds(), newRevert(), newVersion())
 
 	// cobra would answer a misspelt topic or shell with help and status 0.
 	root.InitDefaultHelpCmd()
@@ -121,7 +121,7 @@ func runFunction(cmd *cobra.Command, _ []string) error {
 		results.Errorf(report.InvalidResource, report.Place{}, "%v", err)
 	}
 	// kustomize drops the results in the list, but lets stderr through.
-	return show(cmd.ErrOrStderr(), results)
+	return printResults(cmd.ErrOrStderr(), results.WithNotes(), nil, "`berth check --results FILE` lists each")
 }
 
 // isTerminal takes a reader or a writer.

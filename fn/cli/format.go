@@ -30,7 +30,7 @@ func (in *invocation) printFormatted(out outcome) error {
 	}
 	if err != nil {
 		out.Fail(report.WriteFailed, err)
-		return printResults(in.cmd.ErrOrStderr(), withoutMootNotes(out.Results), out.notes, nil)
+		return printResults(in.cmd.ErrOrStderr(), withoutMootNotes(out.Results).WithNotes(out.notes...), nil, resultsFlag)
 	}
 	if results.Failed() {
 		return errFailed

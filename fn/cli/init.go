@@ -1,13 +1,13 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	_ "embed"
+	"encoding/json"
 	"errors"
-	"io/fs"
 	"path/filepath"
-	"strings"
 	"text/template"
 
 	"github.com/spf13/cobra"
@@ -21,24 +21,26 @@ import (
 	"berth.fn/berth/fn/internal/render/files"
 )
 
-// schemaDir holds copies of the JSON Schemas beside a new policy. They are
-// files rather than URLs so that they match the berth in use, and work offline.
-// Their names must not end in .json, or kpt would take them for resources.
-const schemaDir = ".berth"
-
 //go:embed starter.tmpl
 var starterTemplate string
+
+//go:embed advice.tmpl
+var adviceTemplate string
 
 func newInit() *cobra.Command {
 	in := newInvocation(&cobra.Command{
 		Use:   "init [PATH...]",
 		Short: "Write a starter policy for some manifests",
-		Long: `Write a commented starter policy for the manifests, with JSON Schemas for
-editors in ` + schemaDir + `/ beside it, and print how to wire it in. For a repository,
-say what it holds, and note its URLs and its branch in the policy. An existing
-policy is never overwritten.` + pathsHelp,
+		Long: `Write a commented starter policy for the manifests, and print how to wire it in.
+A path may also be a Helm chart. For a repository, say what it holds, and note its
+URLs and its branch in the policy. A JSON Schema for editors goes into ` + locate.OwnFolder + `/.
+
+The policy goes into the folder, unless kubectl or Helm would trip over it there.
+Then it goes into the current folder, or else into ` + locate.OwnFolder + `/. An existing policy is
+never overwritten.` + pathsHelp,
 		Example: `  berth init .
-  berth init overlays/prod`,
+  berth init overlays/prod
+  helm template shop ./chart | berth init`,
 	})
 	return in.runs(func(ctx context.Context) (outcome, error) {
 		if err := in.checkPaths(); err != nil {
@@ -49,7 +51,7 @@ policy is never overwritten.` + pathsHelp,
 		if !r.OK() {
 			return outcome{Report: r}, nil
 		}
-		path := cmp.Or(in.options.Policy, filepath.Join(in.options.Folder(), locate.PolicyFile))
+		path := cmp.Or(in.options.Policy, policyPath(in.options.Folder(), r, contents))
 		advice, err := writeStarter(&r.Changes, path, newStarter(in.options, path, r, contents))
 		r.Fail(report.WriteFailed, err)
 		// The warnings about a large repository would push the advice off the screen.
@@ -57,24 +59,65 @@ policy is never overwritten.` + pathsHelp,
 	})
 }
 
-// writeStarter adds a policy and its schemas to the changes, and returns how to wire it in.
+// policyPath returns where the policy for a folder goes. Every command finds it there.
+func policyPath(folder string, survey *command.Report, contents command.Contents) string {
+	if existing := locate.PolicyIn(folder); existing != "" {
+		return existing
+	}
+	if contents.HasKustomization || contents.HasDeployers || isPackage(folder) {
+		return filepath.Join(folder, locate.PolicyFile)
+	}
+	// Helm runs berth in the current folder. Plain manifests are for kubectl, which knows neither a policy nor a lock.
+	isBelow := files.IsWithin(files.Resolve(folder), files.Resolve("."))
+	if contents.Chart != "" || isBelow && !survey.IsRepository() {
+		folder = "."
+	}
+	if files.HoldsManifests(folder) && !files.IsKustomization(folder) && !isPackage(folder) {
+		return cmp.Or(locate.PolicyIn(folder), filepath.Join(folder, locate.OwnFolder, locate.PolicyFile))
+	}
+	return cmp.Or(locate.PolicyIn(folder), filepath.Join(folder, locate.PolicyFile))
+}
+
+func isPackage(dir string) bool { return files.Exists(filepath.Join(dir, "Kptfile")) }
+
+// These files go into berth's own folder beside a new policy.
+const (
+	// The schema is a file and no URL, so that it matches the berth in use and works offline. Its
+	// name must not end in .json, or kpt would take it for a resource.
+	schemaFile = "workloadpolicy.jsonschema"
+	// attributes have git, GitHub and GitLab leave the schema out of diffs.
+	attributesFile = ".gitattributes"
+	attributes     = schemaFile + " -diff linguist-generated gitlab-generated\n"
+	pluginFolder   = "helm-plugin"
+)
+
+// writeStarter adds a policy and the files that go with it to the changes, and returns how to wire it in.
 func writeStarter(changes *workspace.Changes, path string, s starter) (advice string, err error) {
 	if files.Exists(path) {
 		return "", &files.Error{Path: path, Err: problem.Errorf("the file exists").Fix("edit it, or name another with -c")}
 	}
 	templates := template.Must(template.New("policy").Parse(starterTemplate))
-	var policy, wiring strings.Builder
-	if err := errors.Join(templates.Execute(&policy, s), templates.ExecuteTemplate(&wiring, "advice", s)); err != nil {
+	template.Must(templates.New("advice").Parse(adviceTemplate))
+	var policy, wiring, plugin, compact bytes.Buffer
+	indented, err := schema.Files.ReadFile("workloadpolicy.schema.json")
+	err = errors.Join(err, json.Compact(&compact, indented), templates.Execute(&policy, s),
+		templates.ExecuteTemplate(&wiring, "advice", s), templates.ExecuteTemplate(&plugin, "plugin", s))
+	if err != nil {
 		return "", err
 	}
 
-	// The schemas are embedded, so reading them cannot fail.
-	dir := filepath.Join(filepath.Dir(path), schemaDir)
-	names, _ := fs.Glob(schema.Files, "*.json")
-	for _, name := range names {
-		data, _ := schema.Files.ReadFile(name)
-		changes.Create(filepath.Join(dir, strings.Replace(name, ".schema.json", ".jsonschema", 1)), data)
+	dir := ownFolderOf(path)
+	changes.Create(filepath.Join(dir, schemaFile), append(compact.Bytes(), '\n'))
+	if !files.Exists(filepath.Join(dir, attributesFile)) {
+		changes.Create(filepath.Join(dir, attributesFile), []byte(attributes))
 	}
-	changes.Create(path, []byte(policy.String()))
+	if s.Helm != "" {
+		changes.Create(filepath.Join(dir, pluginFolder, "plugin.yaml"), plugin.Bytes())
+	}
+	changes.Create(path, policy.Bytes())
 	return wiring.String(), nil
+}
+
+func ownFolderOf(policy string) string {
+	return filepath.Join(locate.FolderServedBy(policy), locate.OwnFolder)
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"io"
 	"slices"
 
@@ -13,8 +12,7 @@ import (
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
-// conclude prints and saves what a command has made. It then prints the results, the files that were
-// written and the summary, in that order.
+// conclude prints and saves what a command has made, and then prints its results.
 func (in *invocation) conclude(out outcome) error {
 	if in.resultsFile != "" && out.IsInput(in.resultsFile) {
 		refusal := problem.Errorf("--results would overwrite this input, so nothing is written").Fix("name another file")
@@ -40,7 +38,7 @@ func (in *invocation) conclude(out outcome) error {
 	if out.onlyErrors {
 		results = results.Errors()
 	}
-	return printResults(in.cmd.ErrOrStderr(), results, out.notes, written)
+	return printResults(in.cmd.ErrOrStderr(), results.WithNotes(out.notes...), written, resultsFlag)
 }
 
 // deliver prints the output, and writes the file of --results.
@@ -51,44 +49,6 @@ func (in *invocation) deliver(out outcome) error {
 		}
 	}
 	return in.writeResults(out.Results)
-}
-
-// printResults returns errFailed if there is an error among the results.
-func printResults(stderr io.Writer, results report.Results, notes []report.Reason, written []string) error {
-	var findings, summary report.Results
-	for _, r := range results {
-		if r.Reason == report.Summary {
-			summary = append(summary, r)
-		} else {
-			findings = append(findings, r)
-		}
-	}
-
-	err := show(stderr, findings.Condensed(), notes...)
-	fmt.Fprint(stderr, findings.Offers())
-	for _, path := range written {
-		if files.Exists(path) {
-			fmt.Fprintln(stderr, "wrote", report.Printable(path))
-		} else {
-			fmt.Fprintln(stderr, "removed", report.Printable(path))
-		}
-	}
-	if err != nil {
-		return err
-	}
-	return show(stderr, summary, notes...)
-}
-
-// show prints errors, warnings and the notes of the given reasons, and returns errFailed if there
-// is an error.
-func show(w io.Writer, results report.Results, notes ...report.Reason) error {
-	for _, line := range results.Lines(notes...) {
-		fmt.Fprintln(w, line)
-	}
-	if results.Failed() {
-		return errFailed
-	}
-	return nil
 }
 
 // withoutMootNotes drops, from the results of a run that failed, what it would have reached.

@@ -20,18 +20,21 @@ import (
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
-// starter is what starter.tmpl is filled in with.
+// starter is what starter.tmpl and advice.tmpl are filled in with.
 type starter struct {
 	Path, Name string
 	// File and Lock are relative to the kustomization or package.
 	File, Lock string
-	// Args are the arguments that give another command the same policy and manifests.
-	// Pipe stands before that command if they come on standard input.
-	Args, Pipe    string
-	Folder        string
-	Kustomization bool
-	// AmongManifests says that the policy lies in a folder that kubectl might apply.
-	AmongManifests bool
+	// Schema is relative to the policy.
+	Schema string
+	// Args are the arguments that give another command the same policy and manifests, and Flags those
+	// for the policy alone. Pipe stands before that command if the manifests come on standard input.
+	Args, Flags, Pipe      string
+	Folder                 string
+	Kustomization, Package bool
+	// Helm has Helm's arguments for a release and its chart. It is empty for other manifests.
+	// HelmFlags are Flags for a post-renderer, and Plugin is the folder of Helm 4's plugin.
+	Helm, HelmFlags, Plugin string
 	// Charts says that there is a chart to render.
 	Charts bool
 	Images string
@@ -57,21 +60,26 @@ type suggestion struct{ Name, Select string }
 func newStarter(options command.Options, path string, survey *command.Report, contents command.Contents) starter {
 	folder := options.Folder()
 	s := starter{
-		Path:           report.Printable(path),
-		Name:           yamledit.Inline(policyName(path)),
-		File:           entryIn(folder, path),
-		Lock:           entryIn(folder, cmp.Or(options.Lock, filepath.Join(filepath.Dir(path), lock.FileName))),
-		Args:           shellWords(sameArguments(options)),
-		Folder:         shellWords([]string{folder}),
-		Kustomization:  contents.HasKustomization,
-		AmongManifests: isAmongManifests(path, survey.Images),
-		Charts:         contents.HasCharts,
-		Images:         report.Count(len(survey.Images), "image"),
-		Hosts:          hostsOf(survey.Images),
-		Components:     suggestComponents(survey.Images),
+		Path:          report.Printable(path),
+		Name:          yamledit.Inline(nameAfter(locate.FolderServedBy(path))), // A base and its overlay need different names.
+		File:          entryIn(folder, path),
+		Lock:          entryIn(folder, cmp.Or(options.Lock, filepath.Join(filepath.Dir(path), lock.FileName))),
+		Args:          shellWords(sameArguments(options)),
+		Folder:        shellWords([]string{folder}),
+		Kustomization: contents.HasKustomization,
+		Package:       isPackage(folder),
+		Flags:         shellWords(policyFlags(options)),
+		Schema:        entryIn(filepath.Dir(path), filepath.Join(ownFolderOf(path), schemaFile)),
+		Charts:        contents.HasCharts,
+		Images:        "the " + report.Count(len(survey.Images), "image") + " found",
+		Hosts:         hostsOf(survey.Images),
+		Components:    suggestComponents(survey.Images),
 	}
 	if slices.Contains(options.Paths, render.Stdin) {
 		s.Pipe = "... | "
+	}
+	if contents.IsFromHelm {
+		s.wireHelm(options, contents.Chart, ownFolderOf(path))
 	}
 	if survey.IsRepository() {
 		s.Found = describeContents(contents)
@@ -87,6 +95,23 @@ func newStarter(options command.Options, path string, survey *command.Report, co
 	return s
 }
 
+// wireHelm fills in the commands for a chart. Its folder is "" if berth has seen only what it renders to.
+func (s *starter) wireHelm(options command.Options, chart, ownFolder string) {
+	s.Helm = " RELEASE CHART"
+	if chart != "" {
+		s.Images = "every image of the chart"
+		// Helm takes a/b for a chart in a repository unless it is sure to be a path.
+		if filepath.IsLocal(chart) && !strings.HasPrefix(chart, ".") {
+			chart = "./" + chart
+		}
+		s.Helm = shellWords([]string{nameAfter(chart), chart})
+	}
+	s.Plugin = shellWords([]string{filepath.Join(ownFolder, pluginFolder)})
+	for _, word := range policyFlags(options) {
+		s.HelmFlags += shellWords([]string{"--post-renderer-args=" + word})
+	}
+}
+
 func (s *starter) describe(checkout gitops.Checkout) {
 	for _, url := range checkout.URLs {
 		s.URLs = append(s.URLs, yamledit.Inline(url))
@@ -99,9 +124,9 @@ func (s *starter) describe(checkout gitops.Checkout) {
 // isTopmost reports whether no folder above a policy has another, up to the top of the repository.
 func isTopmost(path, root string) bool {
 	root = files.Resolve(root)
-	for dir := files.Resolve(filepath.Dir(path)); dir != root && files.IsWithin(dir, root); {
+	for dir := files.Resolve(locate.FolderServedBy(path)); dir != root && files.IsWithin(dir, root); {
 		dir = filepath.Dir(dir)
-		if files.Exists(filepath.Join(dir, locate.PolicyFile)) {
+		if locate.PolicyIn(dir) != "" {
 			return false
 		}
 	}
@@ -127,38 +152,30 @@ func describeBroken(units []string) string {
 // notInName matches what the name of a resource cannot hold, such as the "_" of "my_app".
 var notInName = regexp.MustCompile(`[^a-z0-9]+`)
 
-// policyName names a policy after its folder. The policies of a base and of its overlay must have
-// different names, and this gives them those.
-func policyName(path string) string {
-	folder := filepath.Base(filepath.Dir(files.Resolve(path)))
+// nameAfter returns the name of a folder, as a resource or a release can have it.
+func nameAfter(dir string) string {
+	folder := filepath.Base(files.Resolve(dir))
 	name := strings.Trim(notInName.ReplaceAllString(strings.ToLower(folder), "-"), "-")
 	return cmp.Or(name, "platform")
 }
 
 // sameArguments returns the arguments that give another command the same policy and manifests.
 func sameArguments(options command.Options) []string {
-	var args []string
-	if options.Policy != "" {
-		args = append(args, "-c", options.Policy)
+	if slices.Equal(options.Paths, []string{render.Stdin}) {
+		return policyFlags(options)
 	}
-	if options.Lock != "" {
-		args = append(args, "--lock", options.Lock)
-	}
-	if !slices.Equal(options.Paths, []string{render.Stdin}) {
-		args = append(args, options.Paths...)
-	}
-	return args
+	return append(policyFlags(options), options.Paths...)
 }
 
-// isAmongManifests reports whether a policy lies beside a file with images, and in no kpt package.
-func isAmongManifests(path string, images []engine.Image) bool {
-	dir := files.Resolve(filepath.Dir(path))
-	if files.Exists(filepath.Join(dir, "Kptfile")) {
-		return false
+func policyFlags(options command.Options) []string {
+	var flags []string
+	if options.Policy != "" {
+		flags = append(flags, "-c", options.Policy)
 	}
-	return slices.ContainsFunc(images, func(i engine.Image) bool {
-		return i.Resource.File != "" && files.Resolve(filepath.Dir(i.Resource.File)) == dir
-	})
+	if options.Lock != "" {
+		flags = append(flags, "--lock", options.Lock)
+	}
+	return flags
 }
 
 func hostsOf(images []engine.Image) []string {
@@ -197,7 +214,7 @@ func entryIn(folder, path string) string {
 }
 
 // plainWord matches an argument that a shell needs no quotes for, such as overlays/prod.
-var plainWord = regexp.MustCompile(`^[\w./:@+-]+$`)
+var plainWord = regexp.MustCompile(`^[\w./:=@+-]+$`)
 
 // shellWords returns arguments as they have to be typed, each after a space.
 func shellWords(args []string) string {

@@ -33,6 +33,7 @@ var commands = map[string]struct {
 }{
 	"need":     {"PROGRAM...", 1, need},
 	"status":   {"STATUS PROGRAM [ARG...]", 2, status},
+	"terminal": {"STATUS ARG...", 2, terminal},
 	"function": {"STATUS CONFIG|- FILE...", 3, function},
 	"signal":   {"HUP|TERM|KILL", 1, signal},
 

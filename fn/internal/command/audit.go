@@ -8,6 +8,7 @@ import (
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/command/audit"
 	"berth.fn/berth/fn/internal/command/workspace"
+	"berth.fn/berth/fn/internal/engine"
 )
 
 // Audit holds the Pods on standard input against the units under the paths. It fails unless each runs what
@@ -26,7 +27,7 @@ func Audit(ctx context.Context, options Options) *Report {
 	// The Pods are to have what a compile would give them, whether or not that has been run.
 	w.ListDecisions()
 	openToRead(ctx, w, workspace.WritesAdmission)
-	w.Run(ctx, inspect)
+	w.Run(ctx, inspect(engine.Inventory))
 	// The warnings about the repository are for the gate to give.
 	results := workspace.Results{OfUnits: w.Results().All().Errors()}
 	if results.OfUnits != nil {

@@ -28,22 +28,26 @@ func applyToPrint(ctx context.Context, job workspace.Job) engine.Outcome {
 }
 
 // applyAndList is applyToPrint for a list, which has an answer even if the lock is out of date.
-func applyAndList(ctx context.Context, job workspace.Job) engine.Outcome {
-	job.Sources.AnyChart = true
-	return toleratingOldLock(apply(ctx, forPrinting(job), engine.Inventory))
+func applyAndList(extras ...engine.Extra) workspace.Step {
+	return func(ctx context.Context, job workspace.Job) engine.Outcome {
+		job.Sources.AnyChart = true
+		return toleratingOldLock(apply(ctx, forPrinting(job), extras...))
+	}
 }
 
-// inspect is the step of `berth list`. In a repository, only the function looks anything up on
-// deployment. So any other unit needs no digest that its lock lacks.
-func inspect(ctx context.Context, job workspace.Job) engine.Outcome {
-	if !job.SharesLock || job.RunsBerth {
-		return applyAndList(ctx, job)
+// inspect is the step of `berth list` and `berth explain`. In a repository, only the function looks
+// anything up on deployment. So any other unit needs no digest that its lock lacks.
+func inspect(extras ...engine.Extra) workspace.Step {
+	return func(ctx context.Context, job workspace.Job) engine.Outcome {
+		if !job.SharesLock || job.RunsBerth {
+			return applyAndList(extras...)(ctx, job)
+		}
+		job = job.WithoutNewLock()
+		job.Sources.AnyChart = true
+		planned := job.Engine.Plan(ctx, job.Input, job.Sources)
+		resolved := planned.Resolve(ctx, engine.SkipEveryRun, engine.Known, engine.Skip)
+		return toleratingOldLock(resolved.VerifyFromLock().Preview(ctx, extras...))
 	}
-	job = job.WithoutNewLock()
-	job.Sources.AnyChart = true
-	planned := job.Engine.Plan(ctx, job.Input, job.Sources)
-	resolved := planned.Resolve(ctx, engine.SkipEveryRun, engine.Known, engine.Skip)
-	return toleratingOldLock(resolved.VerifyFromLock().Preview(ctx, engine.Inventory))
 }
 
 // toleratingOldLock turns the errors about what the lock lacks into warnings.

@@ -12,6 +12,7 @@ import (
 	"berth.fn/berth/fn/internal/gitops/flux/helmrelease"
 	"berth.fn/berth/fn/internal/gitops/fluxoperator"
 	"berth.fn/berth/fn/internal/gitops/repository"
+	"berth.fn/berth/fn/internal/render/files"
 	"berth.fn/berth/fn/internal/yaml/resource"
 )
 
@@ -19,7 +20,10 @@ import (
 type Contents struct {
 	// Applications counts an ApplicationSet as one.
 	Units, HelmReleases, Applications, CustomResources int
-	HasKustomization                                   bool
+	HasKustomization, HasDeployers                     bool
+	// Chart is the folder of a Helm chart, if the paths are that. IsFromHelm says that they are one, or what one renders to.
+	Chart      string
+	IsFromHelm bool
 	// HasCharts says that there are charts, which the policy has to ask for.
 	HasCharts bool
 	// Root is the top of the repository, and Checkout how its clusters know it. Both are zero for other manifests.
@@ -34,6 +38,12 @@ type Contents struct {
 // Survey lists the images of the manifests without a policy or a registry, for `berth init`. It takes
 // a folder for a repository if that is the top of one, or has units below it.
 func Survey(ctx context.Context, options Options) (*Report, Contents) {
+	if path := options.Paths[0]; len(options.Paths) == 1 && files.IsChart(path) && !files.IsKustomization(path) {
+		// What a chart runs depends on values that only the user knows.
+		w := workspace.New(options)
+		defer w.Close()
+		return &Report{workspace: w}, Contents{Chart: path, IsFromHelm: true}
+	}
 	r, contents := survey(ctx, options)
 	if contents.Broken == nil {
 		return r, contents
@@ -57,7 +67,7 @@ func survey(ctx context.Context, options Options) (*Report, Contents) {
 	w.FindUnits(ctx)
 	w.ReadAsWritten(ctx)
 	results := w.Results()
-	contents := Contents{Units: w.CountUnits(), HasKustomization: w.HasKustomization()}
+	contents := Contents{Units: w.CountUnits(), HasKustomization: w.HasKustomization(), IsFromHelm: w.IsHelmOutput()}
 	if w.IsRepository() {
 		for _, result := range results.OfUnits {
 			// Without a policy, no build renders its helmCharts.
@@ -95,6 +105,7 @@ func errorsToWarnings(results report.Results) {
 
 func (c *Contents) add(resources []*resource.Resource) {
 	for _, r := range fluxoperator.Items(resources).WithMade() {
+		c.HasDeployers = c.HasDeployers || workspace.IsDeployer(r) || strings.HasSuffix(r.Group, ".fluxcd.io")
 		isBuiltIn := !strings.Contains(r.Group, ".") || strings.HasSuffix(r.Group, ".k8s.io")
 		switch {
 		case helmrelease.Is(r):

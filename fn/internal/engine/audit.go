@@ -62,6 +62,7 @@ func (e *Engine) Audit(out Outcome, deployed Deployed) (Outcome, report.Results)
 		out.Images = append(out.Images, o.inventory...)
 	}
 	a.reportLosses(out.releases)
+	out.Edits = a.reviseEdits(out.Edits, r.objects)
 
 	kept, ignored := e.Judge(a.results)
 	out.Results = a.withoutFilled(out.Results)
@@ -72,7 +73,7 @@ func (e *Engine) Audit(out Outcome, deployed Deployed) (Outcome, report.Results)
 // WithStatusOf returns the outcome with the verdicts of another, which is an audit of the same resources.
 func (out Outcome) WithStatusOf(audited Outcome) Outcome {
 	index := indexImages(audited.Images)
-	out.Images = slices.Clone(out.Images)
+	out.Images, out.Edits = slices.Clone(out.Images), audited.Edits
 	for i, image := range out.Images {
 		if deployed, ok := index.at(image.Place, image.Authored); ok {
 			out.Images[i].Verdict = deployed.Verdict
@@ -148,7 +149,7 @@ func (a *audit) revise(image *Image) {
 	if release := a.releases[image.Resource.Outermost()]; release != nil && release.loss == nil {
 		image.Tolerations = before.Tolerations // Only the run can tell the policy's from those that may show a Secret.
 	}
-	image.Authored, image.exemption = before.Authored, before.exemption
+	image.Authored, image.exemption, image.Decision = before.Authored, before.exemption, before.Decision
 	deployed := imageref.Split(image.Image)
 	if deployed.Digest != "" {
 		image.PinnedBy = a.pinnedBy(deployed.Digest, before)

@@ -47,6 +47,7 @@ func (r *run) finishRelease(o *object, extras []Extra, edit editor) []Image {
 		r.describe(part, extras)
 		images = append(images, part.inventory...)
 		o.decided = append(o.decided, part.decided...)
+		o.edits = append(o.edits, part.edits...)
 		o.results = append(o.results, aboutRelease(o, part.current, part.results)...)
 		part.findings = findings{}
 	}

@@ -164,7 +164,7 @@ func (r *run) finishResource(o *object, extras []Extra, edit editor) {
 	edit.resource(o)
 	r.describe(o, extras)
 	// The plan takes more memory than the resource does.
-	o.plan = nil
+	o.plan, o.wanted = nil, nil
 	o.record = record.Record{}
 }
 

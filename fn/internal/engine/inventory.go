@@ -31,6 +31,8 @@ type Image struct {
 	Components  []string
 	// Source and Mirror are what to copy where, for an image that pullFrom renames.
 	Source, Mirror string
+	// Decision is nil unless the run had the Extra called Decisions, and the policy works on the image.
+	Decision *Decision
 
 	// exemption is what would excuse the image if it had no digest.
 	exemption report.Excuse

@@ -33,6 +33,8 @@ type object struct {
 	leftToHolder plan.Covered
 
 	output *yamledit.Node
+	// wanted are the policy's edits, before any is withheld for the sake of a cluster.
+	wanted []record.Edit
 	// wishes is nil unless the run lists what it has decided.
 	wishes *wishes
 	findings
@@ -43,6 +45,7 @@ type findings struct {
 	results   report.Results
 	inventory []Image
 	decided   []Decided
+	edits     []Edit
 }
 
 // isPassedThrough reports whether berth is not to work on the resource.

@@ -33,6 +33,8 @@ type Outcome struct {
 	// Images has every image, and the places of which the policy asks nothing. Their settings are
 	// filled in only if the run had the Extra called Inventory.
 	Images []Image
+	// Edits are those that the policy asks for, if the run had the Extra called Decisions.
+	Edits []Edit
 	// Decided has an entry for each resource that leads to Pods, if the input asks for that.
 	Decided []Decided
 	// Pairs are the tags and digests that authors have written, and no record accounts for.
@@ -63,6 +65,7 @@ func (out Outcome) with(items []*resource.Resource, objects []*object) Outcome {
 		results = append(results, o.results...)
 		inventories[i] = o.inventory
 		out.Decided = append(out.Decided, o.decided...)
+		out.Edits = append(out.Edits, o.edits...)
 	}
 	out.Images = slices.Concat(inventories...)
 	out.Results = append(results, out.Results...)

@@ -33,13 +33,14 @@ func (r *run) storedVersions(authored []*resource.Resource) func(*resource.Resou
 //
 // This is the last use of the plan, so the plan's results become the resource's here.
 func (r *run) protect(o *object, next []record.Edit) []record.Edit {
+	o.wanted = next
 	r.noteWishes(o, next)
 	var warnings report.Results
 	switch {
 	case o.renderedBy != nil && o.renderedBy.rendering.IsReadOnly:
 		// No edit reaches the resource, so a cluster has none to refuse.
 	case r.input.Stored != nil:
-		next = r.keepImmutable(o, next)
+		next = r.keepImmutable(o, slices.Clone(next))
 	default:
 		warnings = r.refused(o, next)
 	}

@@ -55,5 +55,8 @@ func Run(ctx context.Context, functionConfig *yamledit.Node, nodes []*yamledit.N
 			out.Items[i] = resource.ConfineHostAnnotations(item)
 		}
 	}
+	if !out.Results.Failed() {
+		out.Results = append(out.Results, nextSteps(client.Policy, items, out.Counts(), locked != nil)...)
+	}
 	return out.Items, e.Conclude(out)
 }

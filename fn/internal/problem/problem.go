@@ -85,5 +85,17 @@ func (e *Error) Error() string {
 	return e.Cause + ": " + e.Remedy
 }
 
+// Wording returns the formats that the cause is made of. It is the same for errors that differ only in
+// what the input has given them.
+func (e *Error) Wording() string {
+	wording := e.cause.format
+	for _, arg := range e.cause.args {
+		if inner, _ := arg.(*Error); inner != nil {
+			wording += inner.Wording()
+		}
+	}
+	return wording
+}
+
 // Unwrap leads to the arguments that were formatted with %w.
 func (e *Error) Unwrap() error { return e.wrapped }

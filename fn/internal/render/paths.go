@@ -10,7 +10,6 @@ import (
 	"berth.fn/berth/fn/internal/problem"
 	"berth.fn/berth/fn/internal/render/files"
 	"berth.fn/berth/fn/internal/render/kustomize"
-	"berth.fn/berth/fn/internal/yaml/resource"
 )
 
 // Stdin stands for standard input among paths.
@@ -53,7 +52,7 @@ func (p Paths) Render(ctx context.Context) Output {
 	out.Builds = builds
 	out.Unseen = passedOver(reader)
 	out.Errors = reader.Errors
-	if out.Errors == nil && !slices.ContainsFunc(out.Files, isForCluster) {
+	if out.Errors == nil && !slices.ContainsFunc(out.Files, (*files.File).IsForCluster) {
 		out.Errors = []error{p.emptyError()}
 	}
 	return out
@@ -65,10 +64,6 @@ func (p Paths) readStdin(ctx context.Context) (*files.File, error) {
 		return nil, err
 	}
 	return files.Parse("standard input", data)
-}
-
-func isForCluster(f *files.File) bool {
-	return slices.ContainsFunc(f.Resources, func(r *resource.Resource) bool { return r.IsKRM() && !r.IsLocal() })
 }
 
 func (p Paths) emptyError() error {

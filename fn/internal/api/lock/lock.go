@@ -159,6 +159,11 @@ func (l *Lock) Digest(k Key) string {
 	return l.entries[k].Get("digest").Text()
 }
 
+// PositionOf returns the line of an entry, or else that of its sibling.
+func (l *Lock) PositionOf(k Key) report.Position {
+	return report.Position{File: l.Resource.File, Line: cmp.Or(l.entries[k], l.entries[k.Sibling()]).Line()}
+}
+
 // DigestOfTag returns the digest that all entries for a key's image and platform have, or ""
 // if there is none or they differ.
 func (l *Lock) DigestOfTag(k Key) (digest string) {

@@ -8,6 +8,8 @@ package record
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"berth.fn/berth/fn/internal/api/config"
 	"berth.fn/berth/fn/internal/imageref"
@@ -134,6 +136,21 @@ func (e Edit) EntryID() string {
 func (e Edit) SameField(o Edit) bool {
 	isSamePlace := e.Setting == o.Setting && e.Word.Offset == o.Word.Offset && e.At.Equal(o.At)
 	return isSamePlace && e.EntryID() == o.EntryID()
+}
+
+// IsIn reports whether a resource has the edit's value. Its containers may be in another order than at At.
+func (e Edit) IsIn(root *yamledit.Node) bool {
+	pattern, err := fieldpath.Parse(e.At.String())
+	if err != nil {
+		return false
+	}
+	isValue := func(n *yamledit.Node) bool { return yamledit.Equal(n, e.Value) }
+	return slices.ContainsFunc(fieldpath.NewEditor(root).Find(pattern), func(at *fieldpath.Path) bool {
+		if e.Setting == config.Images {
+			return strings.Contains(at.Node.Text(), e.Value.Text())
+		}
+		return isValue(at.Node) || slices.ContainsFunc(at.Node.Items(), isValue)
+	})
 }
 
 // String says what the edit writes, such as "the node label pool=web".

@@ -47,5 +47,13 @@ func (r Result) Is(cause Cause) bool { return r.Reason == cause.Reason && r.Caus
 // tags returns the result's cause, without its meaning.
 func (r Result) tags() Cause { return Cause{Reason: r.Reason, Name: r.CauseTag} }
 
+// AsCause returns the result's cause.
+func (r Result) AsCause() Cause {
+	if cause, isFiner := CauseNamed(r.CauseTag); isFiner {
+		return cause
+	}
+	return r.Reason.AsCause()
+}
+
 // hasFinerCause reports whether the result's cause says more than its reason.
 func (r Result) hasFinerCause() bool { return r.CauseTag != "" && r.CauseTag != string(r.Reason) }

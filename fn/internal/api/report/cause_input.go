@@ -6,11 +6,13 @@ var (
 	WrongType  = newCause(InvalidResource, "WrongType", "A field has the wrong type, such as a string where containers should be a list.")
 	UnreadCRD  = newCause(InvalidResource, "UnreadCRD", "`discover` cannot use the CRD of a kind.")
 	UnusedRule = newCause(NoMatch, "UnusedRule", "A rule with `newName`, `newTag` or `digest` decides no image.")
+	NoPin      = newCause(Skipped, "NoPin", "The short form has other settings and no `pin`, so it pins nothing.")
 )
 
 // The causes that lie in a lock.
 var (
 	LockNotListed   = newCause(NotLocked, "LockNotListed", "A kustomization runs berth, and does not list the lock.")
+	NoLock          = newCause(NotLocked, "NoLock", "A kpt package has pins, and no lock.")
 	SharedDigest    = newCause(NotLocked, "SharedDigest", "Two tags share a digest, and only the registry shows that to be right.")
 	RetaggedEntry   = newCause(InvalidLock, "RetaggedEntry", "Somebody has changed the tag of an entry in the lock.")
 	NotInOtherLock  = newCause(NotLocked, "NotInOtherLock", "The lock of `update --from` lacks a pin.")

@@ -72,9 +72,6 @@ func (p Place) selectable() *resource.Resource {
 // canBeExcused reports whether a result is an error that an entry of the ignore list would take away.
 func (r Result) canBeExcused() bool { return r.Severity == Error && r.wasMild }
 
-// fewOfOneCause is how many errors of one cause the text shows, and offers an entry for each.
-const fewOfOneCause = 10
-
 // excuse is an entry that is offered.
 type excuse struct {
 	entry *yamledit.Node

@@ -24,12 +24,8 @@ func GitHub(annotations []Annotation) string {
 		case r.Reason == Summary:
 			fmt.Fprintf(&b, "::notice title=berth::%s\n", escapeMessage(Printable(r.Message())))
 		case r.Severity != Info:
-			title := "berth " + string(r.Reason)
-			if r.hasFinerCause() {
-				title += "/" + r.CauseTag
-			}
 			// The job's log shows nothing but the message, so that has to name the place too.
-			fmt.Fprintf(&b, "::%s %stitle=%s::%s\n", r.Severity, fileProperties(a.At), title, escapeMessage(r.line("")))
+			fmt.Fprintf(&b, "::%s %stitle=berth %s::%s\n", r.Severity, fileProperties(a.At), r.title(), escapeMessage(r.line("")))
 		}
 	}
 	return b.String()

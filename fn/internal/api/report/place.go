@@ -88,6 +88,11 @@ func (p Place) ValueFromElsewhere() string {
 	return value
 }
 
+// HasInFile reports whether the place's field holds a text as it stands in the resource's file.
+func (p Place) HasInFile(text string) bool {
+	return strings.Contains(nearestValue(p.Resource.Document, p.Field).Text(), text)
+}
+
 // chartOf returns the value with which a HelmRelease chooses its chart, or else the whole document.
 func chartOf(release *yamledit.Node) *yamledit.Node {
 	spec := release.Get("spec")

@@ -1,5 +1,6 @@
 // Package report holds what berth has to say about a run. A result is data, with its place, its
-// cause and its remedy, until text.go prints it for people, krm.go hands it to a KRM host, or
+// cause and its remedy, until text.go or terminal.go prints it for people,
+// krm.go hands it to a KRM host, or
 // github.go, sarif.go or json.go prints it for CI.
 package report
 
@@ -52,6 +53,8 @@ type Result struct {
 
 	// wasMild says that the result began as a warning or a note, which the policy can ignore.
 	wasMild bool
+	// wording is the cause without what the input has given it.
+	wording string
 	// standsFor is set by [Results.Condensed]. It lists the unit or the file of each result that this one stands for.
 	standsFor *[]string
 }
@@ -73,13 +76,15 @@ type Results []Result
 // The format must hold nothing but berth's own words. If the place's resource is marked with the
 // values of Secrets, then those are hidden in the arguments.
 func (rs *Results) Addf(severity sdk.Severity, tags Tags, at Place, format string, args ...any) *Result {
-	p := at.withoutSecrets(problem.Errorf(format, args...))
+	worded := problem.Errorf(format, args...)
+	p := at.withoutSecrets(worded)
 	// A resource has been parsed already. So a line in an error about it is one of some other
 	// text, such as a string in it, and not one of its file.
 	isParsed := at.Resource != nil && at.Resource.Node != nil
 	cause := tags.AsCause()
 	result := Result{Place: at, Severity: severity, Reason: cause.Reason, CauseTag: cause.Name, Cause: p.Cause, Remedy: p.Remedy}
 	result.wasMild = severity != Error
+	result.wording = worded.Wording()
 	if p.File != "" {
 		result.Culprit = Position{File: p.File, Line: p.Line}
 	} else if at.Line == 0 && !isParsed {

@@ -123,7 +123,7 @@ func TestCondensedKeepsTheCauseAndTheRemedy(t *testing.T) {
 	if got, want := results[0].Message(), `cause: add: embedded: [{env: a_IMAGE, select: {name: "1"}}]`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
-	condensed := results.Condensed()
+	condensed := results.Condensed("--results lists each")
 	want := []string{"warning Uncovered: a: cause: add what stands below (2 times, also in b)", "error NotFound: a: gone", "error NotFound: b: gone"}
 	if diff := cmp.Diff(want, condensed.Lines()); diff != "" {
 		t.Error(diff)

@@ -90,7 +90,7 @@ func (f *Finder) Candidates(policy *resource.Resource, others []*resource.Resour
 	isTaken := func(r *resource.Resource) bool {
 		return slices.ContainsFunc(above, func(nearer *resource.Resource) bool { return nearer.Name == r.Name })
 	}
-	for _, path := range f.Above(filepath.Dir(policy.File)) {
+	for _, path := range f.Above(FolderServedBy(policy.File)) {
 		doc, failures := f.Read(path)
 		results = append(results, failures...)
 		if doc != nil && files.Resolve(path) != files.Resolve(policy.File) && !isTaken(doc) {

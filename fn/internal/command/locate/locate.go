@@ -22,6 +22,29 @@ import (
 // PolicyFile is the name that a policy's file has by default.
 const PolicyFile = "berth.yaml"
 
+// OwnFolder is for berth's files that are no manifests.
+const OwnFolder = ".berth"
+
+// PolicyIn returns the file of a folder's policy, or "" if it has none. The file may lie in OwnFolder,
+// where `kubectl apply -f` does not take it for a manifest.
+func PolicyIn(dir string) string {
+	for _, path := range []string{filepath.Join(dir, PolicyFile), filepath.Join(dir, OwnFolder, PolicyFile)} {
+		if files.Exists(path) {
+			return path
+		}
+	}
+	return ""
+}
+
+// FolderServedBy returns the folder for which PolicyIn would return a file.
+func FolderServedBy(policy string) string {
+	dir := filepath.Dir(policy)
+	if filepath.Base(dir) == OwnFolder {
+		return filepath.Dir(dir)
+	}
+	return dir
+}
+
 // Finder does the searches of one command. It is not safe for concurrent use.
 type Finder struct {
 	// Policy and Lock are the files that the user has named, if any.
@@ -72,7 +95,7 @@ func (f *Finder) Find(search Search) Found {
 	case nearest != "":
 		found.Doc, found.Results = f.Read(nearest)
 	case f.CurrentFolderApplies():
-		found.Doc, found.Results = f.Read(PolicyFile)
+		found.Doc, found.Results = f.Read(PolicyIn("."))
 	}
 	found.IsListed = slices.ContainsFunc(listed, func(t kustomize.Transformer) bool { return t.Runs(found.Doc) })
 	found.LockPath = cmp.Or(f.Lock, lockPath(found.Doc, listedLocks, search.LockDir))
@@ -98,7 +121,7 @@ func (f *Finder) Nearest(path string) string {
 		return ""
 	}
 	// A policy beside the path keeps the user's spelling, which may lead through a link.
-	if beside := filepath.Join(dir, PolicyFile); files.Exists(beside) {
+	if beside := PolicyIn(dir); beside != "" {
 		return beside
 	}
 	return above[0]
@@ -128,7 +151,7 @@ func (f *Finder) inRepositoryAbove(dir string) []string {
 // a unit's files would depend on the folder from which somebody last compiled them.
 func (f *Finder) CurrentFolderApplies() bool {
 	inRepository := f.Root != "" && files.IsWithin(files.Resolve("."), f.Root)
-	return !inRepository && files.Exists(PolicyFile)
+	return !inRepository && PolicyIn(".") != ""
 }
 
 // Above returns the policy files in a folder and those above it, nearest first. It stops at the top
@@ -136,7 +159,7 @@ func (f *Finder) CurrentFolderApplies() bool {
 func (f *Finder) Above(dir string) []string {
 	var paths []string
 	for dir := files.Resolve(dir); ; dir = filepath.Dir(dir) {
-		if path := filepath.Join(dir, PolicyFile); files.Exists(path) {
+		if path := PolicyIn(dir); path != "" {
 			paths = append(paths, files.Relative(path))
 		}
 		isBelowRoot := f.Root != "" && dir != f.Root && files.IsWithin(dir, f.Root)

@@ -60,15 +60,21 @@ type annotator struct {
 
 // candidates returns the places that could show a result, best first. Some are folders, and some do not exist.
 func (a *annotator) candidates(r report.Result) []report.Position {
-	var customizations []*resource.Resource
-	if build := a.buildOf(r); build != nil {
-		customizations = a.customizations.Get(build, build.Customizations)
-	}
+	customizations := a.customizationsOf(r)
 	candidates := []report.Position{r.Culprit, whereTagIsSet(r, customizations), r.Position(), generatorOf(r.Resource, customizations)}
 	if customizations != nil {
 		candidates = append(candidates, report.Position{File: customizations[0].File})
 	}
 	return slices.Concat(candidates, []report.Position{{File: r.Unit}}, a.lastResorts)
+}
+
+// customizationsOf returns the kustomizations and the patches of the build that a result is about.
+func (a *annotator) customizationsOf(r report.Result) []*resource.Resource {
+	build := a.buildOf(r)
+	if build == nil {
+		return nil
+	}
+	return a.customizations.Get(build, build.Customizations)
 }
 
 // buildOf returns the build that has a result's resource, or else the first of its unit, or nil.

@@ -98,6 +98,15 @@ func (w *Workspace) RendersCharts(unit string) bool {
 	return w.repository.RendersCharts(files.Resolve(unit))
 }
 
+// IsHelmOutput reports whether the manifests of a plain command are all as `helm template` prints them.
+func (w *Workspace) IsHelmOutput() bool {
+	if w.IsRepository() || len(w.units) == 0 {
+		return false
+	}
+	manifests := w.units[0].files()
+	return manifests != nil && !slices.ContainsFunc(manifests, func(f *files.File) bool { return !f.IsHelmOutput() })
+}
+
 // CountUnits returns how many units under the paths deploy something of their own, or fail.
 func (w *Workspace) CountUnits() int {
 	count := 0

@@ -21,7 +21,8 @@ import (
 // deployers are the tools whose objects berth follows to the folders that they deploy.
 var deployers = []gitops.Deployer{flux.Deployer{}, fluxoperator.Deployer{}, argocd.Deployer{}}
 
-func isDeployer(r *resource.Resource) bool {
+// IsDeployer reports whether a resource tells Flux or Argo CD to deploy something.
+func IsDeployer(r *resource.Resource) bool {
 	actsOn := func(d gitops.Deployer) bool { return slices.Contains(d.Kinds(), gitops.KindOf(r)) }
 	return slices.ContainsFunc(deployers, actsOn)
 }
@@ -29,6 +30,19 @@ func isDeployer(r *resource.Resource) bool {
 // LooksLikeRepository reports whether a folder is the top of a git repository, or has units below it.
 func LooksLikeRepository(dir string) bool {
 	return repository.LooksLikeOne(files.Resolve(dir), deployers)
+}
+
+// AreDeployed reports whether some paths are all folders that hold a repository's units, or lie in a
+// git repository that has deployers.
+func AreDeployed(paths []string) bool {
+	if slices.ContainsFunc(paths, func(path string) bool { return !files.IsDir(path) }) {
+		return false
+	}
+	if slices.ContainsFunc(paths, isCompiled) || slices.ContainsFunc(paths, LooksLikeRepository) {
+		return true
+	}
+	root := repository.Root(paths...)
+	return repository.IsGit(root) && slices.ContainsFunc(repository.Open(root).Resources(), IsDeployer)
 }
 
 // FindUnits takes the units under the paths if the command is recursive, and else the paths as one unit.

@@ -28,6 +28,7 @@ func (w *Workspace) InspectFiles(ctx context.Context, rerun Step) {
 	units, given := w.deliver(ctx, Plan{Compile: All, Rerun: rerun})
 	for i, u := range units {
 		if !u.failed() {
+			u.withheld = slices.Concat(given[i].Outcome.Results, given[i].Outcome.ForIgnored)
 			u.auditDelivered(given[i].Outcome)
 		}
 	}

@@ -63,6 +63,12 @@ func (p *policy) isIn(path string) bool {
 	return p.doc != nil && p.doc.File != "" && files.Resolve(p.doc.File) == files.Resolve(path)
 }
 
+// isThatOf reports whether the policy is the one that a folder holds.
+func (p *policy) isThatOf(dir string) bool {
+	path := locate.PolicyIn(dir)
+	return path != "" && p.isIn(path)
+}
+
 // loadPolicy builds the engine of a unit's policy, unless another unit has done so. The policy may
 // refer to others, which are in the folders above it or among those that the callback returns.
 func (w *Workspace) loadPolicy(u *Unit, others func() []*resource.Resource) {

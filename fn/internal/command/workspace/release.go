@@ -50,7 +50,7 @@ func (w *Workspace) releaseKind(ctx context.Context, p *policy, release *gitops.
 		Release:    release,
 		Renderer:   w.charts.client.Renderer(&p.engine.Policy().Spec, w.charts.root()),
 		Kustomize:  kustomize.Options{Cache: w.options.Kustomize.Cache, Charts: w.chartsOfBuilds(ctx, func() *policy { return p })},
-		IsDeployer: isDeployer,
+		IsDeployer: IsDeployer,
 	}
 }
 

@@ -183,6 +183,5 @@ func (w *Workspace) ownsPolicy(u *Unit) bool {
 	case w.options.Policy != "", u.policy.isDefault():
 		return true
 	}
-	holdsPolicy := func(dir string) bool { return u.policy.isIn(filepath.Join(dir, locate.PolicyFile)) }
-	return holdsPolicy(".") || slices.ContainsFunc(w.options.Paths, holdsPolicy)
+	return u.policy.isThatOf(".") || slices.ContainsFunc(w.options.Paths, u.policy.isThatOf)
 }

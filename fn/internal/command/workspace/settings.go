@@ -80,8 +80,7 @@ func (w *Workspace) topmostPolicy() (*resource.Resource, report.Results) {
 // topmostInRepository returns the file of the policy at the root or, if there is none, that of the
 // first below it which has no other above it and has the field.
 func (w *Workspace) topmostInRepository() string {
-	atRoot := filepath.Join(w.repository.Root, locate.PolicyFile)
-	if files.Exists(atRoot) {
+	if atRoot := locate.PolicyIn(w.repository.Root); atRoot != "" {
 		return files.Relative(atRoot)
 	}
 	for _, path := range w.repository.Topmost(locate.PolicyFile) {

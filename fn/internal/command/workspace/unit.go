@@ -46,6 +46,8 @@ type Unit struct {
 	results report.Results
 	// ignored are the warnings that the policy has kept out of results.
 	ignored report.Results
+	// withheld is what the deliveries say of the unit, for a command that only inspects it.
+	withheld report.Results
 	// layerNotes are the layers' notes about places that they cannot see into, and layerIgnored what
 	// their policies accept. They count only where the unit has no policy to judge those places anew.
 	layerNotes, layerIgnored report.Results

@@ -2,12 +2,10 @@ package workspace
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"berth.fn/berth/fn/internal/api/config"
 	"berth.fn/berth/fn/internal/api/report"
-	"berth.fn/berth/fn/internal/command/locate"
 	"berth.fn/berth/fn/internal/yaml/resource"
 )
 
@@ -52,9 +50,8 @@ func (w *Workspace) hasUnknownWarnings(u *Unit) bool {
 		return false
 	}
 	// A policy from elsewhere may serve other paths too, and -R may see into what a plain command cannot.
-	holdsPolicy := func(dir string) bool { return u.policy.isIn(filepath.Join(dir, locate.PolicyFile)) }
 	needsRepository := func(r report.Result) bool { return r.Unrendered || r.Is(report.NestedKustomization) }
-	return !slices.ContainsFunc(w.options.Paths, holdsPolicy) || slices.ContainsFunc(slices.Concat(u.allResults(false), u.allIgnored()), needsRepository)
+	return !slices.ContainsFunc(w.options.Paths, u.policy.isThatOf) || slices.ContainsFunc(slices.Concat(u.allResults(false), u.allIgnored()), needsRepository)
 }
 
 // mayNeed reports whether this run or any other may have a use for an entry in some units.

@@ -19,8 +19,6 @@ import (
 	"berth.fn/berth/fn/internal/yaml/resource"
 )
 
-func isKptfile(r *resource.Resource) bool { return r.Group == "kpt.dev" && r.Kind == "Kptfile" }
-
 // policiesAfter returns the names of the function configs that a Kptfile among the items runs
 // after a policy. It returns nil if policy is nil.
 func policiesAfter(policy *resource.Resource, items []*resource.Resource) []string {
@@ -29,7 +27,7 @@ func policiesAfter(policy *resource.Resource, items []*resource.Resource) []stri
 	}
 	var later []string
 	for _, r := range items {
-		if !isKptfile(r) {
+		if !r.IsKptfile() {
 			continue
 		}
 		names := configNames(r, append([]*resource.Resource{policy}, items...))
@@ -55,7 +53,7 @@ func configNames(kptfile *resource.Resource, items []*resource.Resource) []strin
 // UnpinnedFunctions returns a Skipped note for each function image in a Kptfile that has no digest. It
 // returns nil for any other resource.
 func UnpinnedFunctions(r *resource.Resource) report.Results {
-	if !isKptfile(r) {
+	if !r.IsKptfile() {
 		return nil
 	}
 	var results report.Results

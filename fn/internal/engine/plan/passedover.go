@@ -52,6 +52,11 @@ func (i *Image) IsPinnedInInput() bool {
 	return isRecorded && recorded.Pin.IsSet()
 }
 
+// PlaceOf returns where one of the policy's image rules is declared.
+func (p *Planner) PlaceOf(rule *config.ImageRule) report.Place {
+	return p.policy.Place(p.ruleFields[rule])
+}
+
 // cite names a rule that does not pin. rule may be nil.
 func (p *Planner) cite(rule *config.ImageRule) string {
 	if rule == nil {

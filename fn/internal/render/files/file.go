@@ -39,6 +39,17 @@ type File struct {
 	removed bool
 }
 
+// IsForCluster reports whether the file has a resource that a cluster would take.
+func (f *File) IsForCluster() bool {
+	return slices.ContainsFunc(f.Resources, func(r *resource.Resource) bool { return r.IsKRM() && !r.IsLocal() })
+}
+
+// helmSource matches the comment that Helm puts before each resource, such as "# Source: shop/templates/web.yaml".
+var helmSource = regexp.MustCompile(`(?m)^# Source: \S+/(templates|crds)/`)
+
+// IsHelmOutput reports whether the file is as `helm template` prints it.
+func (f *File) IsHelmOutput() bool { return helmSource.MatchString(yamledit.ToUTF8(f.data)) }
+
 // Error says why a file cannot be read or written.
 type Error struct {
 	Path string

@@ -3,6 +3,7 @@ package files
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -63,7 +64,7 @@ func (r *Reader) addFolder(dir string, inChart bool) {
 	if err != nil {
 		r.addError(failure(dir, err))
 	}
-	isChart := Exists(filepath.Join(dir, "Chart.yaml"))
+	isChart := IsChart(dir)
 	if isChart && !inChart {
 		r.Charts = append(r.Charts, dir)
 	}
@@ -100,3 +101,18 @@ func (r *Reader) addEntry(path string, inChart bool) {
 }
 
 func (r *Reader) addError(err error) { r.Errors = append(r.Errors, err) }
+
+// IsChart reports whether a folder is that of a Helm chart.
+func IsChart(dir string) bool { return Exists(filepath.Join(dir, "Chart.yaml")) }
+
+// HoldsManifests reports whether `kubectl apply -f` would find a resource for a cluster in a folder itself.
+func HoldsManifests(dir string) bool {
+	entries, _ := os.ReadDir(dir) // kubectl finds nothing in a folder that cannot be read either.
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		if !HasManifestExtension(entry.Name()) {
+			return false
+		}
+		f, err := Read(filepath.Join(dir, entry.Name()))
+		return err == nil && f.IsForCluster()
+	})
+}

@@ -54,7 +54,8 @@ func explainSyntax(data []byte, err error) error {
 	case hint == nil:
 		return unreadable
 	case unreadable.Remedy == "":
-		return problem.Errorf("%w; %v", unreadable, hint)
+		// The hint is a guess, so the parser's own words follow it.
+		return problem.Errorf("%v (%w)", hint, err).OnLine(hint.Line)
 	default:
 		return unreadable.Fix("%s; %v", unreadable.Remedy, hint)
 	}
@@ -71,7 +72,7 @@ func mistakeNear(blamed int, data []byte) *problem.Error {
 		}
 		what := mistakeIn(strings.TrimRight(line, "\r\n"))
 		if what != nil {
-			return problem.Errorf("line %d %v", number, what)
+			return problem.Errorf("line %d %v", number, what).OnLine(number)
 		}
 	}
 	return nil

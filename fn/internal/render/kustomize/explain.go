@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -27,15 +28,11 @@ import (
 
 // cannotBuild wraps an error that berth has worded itself. It must not be given an error of kustomize.
 func cannotBuild(err error) *problem.Error {
-	failure := problem.Errorf("kustomize cannot build it: %w", err)
 	inFile, ok := errors.AsType[*files.Error](err)
 	if !ok {
-		return failure
+		return problem.Errorf("kustomize cannot build it: %w", err)
 	}
-	if inner, ok := errors.AsType[*problem.Error](inFile.Err); ok {
-		failure = failure.OnLine(inner.Line)
-	}
-	return failure.InFile(inFile.Path)
+	return problem.Errorf("kustomize cannot build it: %s: %w", inFile.Path, inFile.Err).InFile(inFile.Path)
 }
 
 // trace is a file system that notes what kustomize reads, so that explain can locate an error.
@@ -44,8 +41,8 @@ type trace struct {
 	reader *reader
 	// kustomizations holds the path of each kustomization file that was read, in order.
 	kustomizations []string
-	// lastRead is the path of the file that was read last.
-	lastRead string
+	// read holds the path of every file that was read, in order.
+	read []string
 	// refusal is the error with which berth kept kustomize from a file that exists.
 	refusal error
 }
@@ -56,9 +53,9 @@ func (t *trace) ReadFile(path string) ([]byte, error) {
 	switch {
 	case err == nil && files.IsKustomizationFile(path):
 		t.kustomizations = append(t.kustomizations, path)
-		t.lastRead = path
+		t.read = append(t.read, path)
 	case err == nil:
-		t.lastRead = path
+		t.read = append(t.read, path)
 	case !isFromDisk && files.Exists(path) && !files.IsDir(path):
 		t.refusal = err
 	}
@@ -69,7 +66,8 @@ func (t *trace) ReadFile(path string) ([]byte, error) {
 func (t *trace) explain(err error) error {
 	if unprintable, ok := errors.AsType[printError](err); ok {
 		_, message := faultIn(flatten(err.Error()))
-		return cannotBuild(fmt.Errorf("%s: %s", unprintable.id, message))
+		why := problem.Errorf("%s: %v", unprintable.id, message)
+		return cannotBuild(cmp.Or(t.culprit(why), error(why)))
 	}
 	if t.refusal != nil {
 		return cannotBuild(t.refusal)
@@ -77,11 +75,11 @@ func (t *trace) explain(err error) error {
 	kustomization, text := t.innermost(flatten(err.Error()))
 	fault, message := faultIn(text)
 	if kustomization == "" {
-		return cannotBuild(errors.New(message))
+		return cannotBuild(message)
 	}
 	place := files.Relative(kustomization)
 	// source is the file that kustomize was reading when it failed, as far as that is known.
-	source := t.lastRead
+	source := t.read[len(t.read)-1]
 	entry := t.mentionedEntry(kustomization, text)
 	line := 0
 	if entry != nil {
@@ -103,7 +101,10 @@ func (t *trace) explain(err error) error {
 			return cannotBuild(err)
 		}
 	}
-	return cannotBuild(fmt.Errorf("%s: %s", place, message)).InFile(files.Relative(kustomization)).OnLine(line)
+	if culprit := t.culprit(message); culprit != nil && entry == nil {
+		return cannotBuild(culprit)
+	}
+	return cannotBuild(problem.Errorf("%s: %v", place, message)).InFile(files.Relative(kustomization)).OnLine(line)
 }
 
 // escape matches what quoting makes of a line break, a tab or a quote's backslash, such as `\\n`.

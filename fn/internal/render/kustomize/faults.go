@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"berth.fn/berth/fn/internal/problem"
 	"berth.fn/berth/fn/internal/render/child"
 	"berth.fn/berth/fn/internal/yaml/resource"
 )
@@ -18,7 +19,7 @@ type fault struct {
 	// pattern matches the error once flatten has put it on one line. Its groups may capture the names
 	// of resources, keys and fields, and never a value. The word NAME stands for such a group.
 	pattern string
-	// message gives the cause, then the remedy. It refers to the groups as ${1} and so on.
+	// message gives the cause, then a colon and the remedy. It refers to the groups as ${1} and so on.
 	message string
 	// inContent says that the fault lies in the content of the file that kustomize was reading.
 	inContent bool
@@ -27,7 +28,8 @@ type fault struct {
 const (
 	unrestrict = "move the file, or pass --load-restrictor LoadRestrictionsNone to both berth and kustomize; the policy's repository.loadRestrictor does the same for berth"
 	recompile  = "correct the patch or, if it is in a " + GeneratedFile + ", run `berth compile`"
-	readItself = "run `kustomize build` for its own message, which berth leaves out since it may quote a Secret"
+	readItself = "run `kustomize build` for its own message, which may quote a Secret"
+	wrongShape = "a map, a list or a string stands where another of those belongs"
 )
 
 // faults are tried in order. Errors that quote much of their input come first, so that a later pattern
@@ -103,7 +105,7 @@ var faults = []fault{
 	{pattern: `\.lock\.yaml: no such file`, message: "a lock does not exist: run `berth lock` on the folder that lists this lock"},
 	{pattern: `is not in or below`, message: "a file is not in or below the folder of the kustomization that lists it: " + unrestrict},
 	{pattern: `MalformedYAMLError|(?:^| )yaml: |invalid document separator|error converting YAML`, message: "the YAML is malformed: correct it", inContent: true},
-	{pattern: `wrong node kind|cannot unmarshal|must be a scalar`, message: "a map, a list or a string stands where another of those belongs: correct it, or " + readItself, inContent: true},
+	{pattern: `wrong node kind|cannot unmarshal|must be a scalar`, message: wrongShape + ": correct it, or " + readItself, inContent: true},
 	{pattern: `no such file or directory|file name too long|cannot find the (?:file|path)`, message: "there is no such file or folder: correct the path or, if the entry is inline, its YAML"},
 	{pattern: `permission denied`, message: "a file may not be read: change its permissions"},
 	{pattern: `cannot be absolute`, message: "a base has an absolute path: make it relative"},
@@ -119,12 +121,13 @@ var faultPatterns = sync.OnceValue(func() (patterns []*regexp.Regexp) {
 })
 
 // faultIn returns the fault that a flattened error reports, and what to say about it.
-func faultIn(text string) (fault, string) {
+func faultIn(text string) (fault, *problem.Error) {
 	for i, pattern := range faultPatterns() {
 		match := pattern.FindStringSubmatchIndex(text)
 		if match != nil {
-			return faults[i], string(pattern.ExpandString(nil, faults[i].message, text, match))
+			cause, remedy, _ := strings.Cut(string(pattern.ExpandString(nil, faults[i].message, text, match)), ": ")
+			return faults[i], problem.Errorf("%s", cause).Fix("%s", remedy)
 		}
 	}
-	return fault{}, "berth does not know the cause: " + readItself
+	return fault{}, problem.Errorf("berth does not know the cause").Fix(readItself)
 }

@@ -96,6 +96,9 @@ func (r *Resource) MayBeIn(namespace string) bool {
 // Names returns the name, then the former ones.
 func (r *Resource) Names() []string { return append([]string{r.Name}, r.Former.Names...) }
 
+// IsKptfile reports whether the resource describes a kpt package.
+func (r *Resource) IsKptfile() bool { return r.Group == "kpt.dev" && r.Kind == "Kptfile" }
+
 // IsKRM reports whether the document has an apiVersion and a kind.
 func (r *Resource) IsKRM() bool { return r.APIVersion != "" && r.Kind != "" }
 

@@ -1,0 +1,99 @@
+package kustomize
+
+// Some errors of kustomize name no file, since they arise after all files are read. This file searches
+// those files for the one at fault.
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"berth.fn/berth/fn/internal/problem"
+	"berth.fn/berth/fn/internal/render/files"
+	"berth.fn/berth/fn/internal/yaml/resource"
+	"berth.fn/berth/fn/internal/yaml/yamledit"
+)
+
+// culprit returns an error about the line that a cause from faults points to, or nil if there is none.
+func (t *trace) culprit(why *problem.Error) error {
+	for _, path := range slices.Backward(t.read) { // A patch is read after the resources that it is for.
+		if !files.HasManifestExtension(path) {
+			continue
+		}
+		file, err := files.Read(files.Relative(path))
+		if err != nil {
+			continue // kustomize has read it as something else, such as the content of a ConfigMap.
+		}
+		for _, r := range file.Resources {
+			if found := faultOf(r, why); found != nil {
+				return &files.Error{Path: file.Path, Err: found}
+			}
+		}
+	}
+	return nil
+}
+
+var (
+	repeatedKey = regexp.MustCompile(`has the key "([^"]+)" twice`)
+	// resourceID matches the kind, and the name with what follows it, in kustomize's Deployment.v1.apps/web.[noNs].
+	resourceID = regexp.MustCompile(`(\w+)\.\w+\.[\w.\[\]]+/(\S+)`)
+)
+
+// faultOf returns the cause with its line, if it lies in a resource.
+func faultOf(r *resource.Resource, why *problem.Error) *problem.Error {
+	id := resourceID.FindStringSubmatch(why.Cause)
+	if id != nil && (r.Kind != id[1] || !strings.HasPrefix(id[2], r.Name+".")) {
+		return nil
+	}
+	at := r.Node
+	if key := repeatedKey.FindStringSubmatch(why.Cause); key != nil {
+		at = firstValue(r.Node, func(n *yamledit.Node) *yamledit.Node { return secondValueOf(key[1], n) })
+	} else if why.Cause == wrongShape {
+		at = firstValue(r.Node, asTemplate)
+		why = problem.Errorf("a value starts with {{, which YAML reads as a map").Fix("put it in quotes, or list what the template renders to")
+	} else if id == nil {
+		return nil
+	}
+	if at == nil {
+		return nil
+	}
+	return problem.Errorf("line %d: %v", at.Line(), why).OnLine(at.Line())
+}
+
+// firstValue returns the first value that a function finds for any node of a tree, or nil.
+func firstValue(n *yamledit.Node, find func(*yamledit.Node) *yamledit.Node) *yamledit.Node {
+	if found := find(n); found != nil {
+		return found
+	}
+	children := slices.Clone(n.Items())
+	for _, value := range n.Fields() {
+		children = append(children, value)
+	}
+	for _, child := range children {
+		if found := firstValue(child, find); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+func secondValueOf(key string, n *yamledit.Node) *yamledit.Node {
+	isSeen := false
+	for k, value := range n.Fields() {
+		if k == key && isSeen {
+			return value
+		}
+		isSeen = isSeen || k == key
+	}
+	return nil
+}
+
+// asTemplate returns a node if it was written as {{ .x }}. That is a map with one key, which is no text.
+func asTemplate(n *yamledit.Node) *yamledit.Node {
+	for key, value := range n.Fields() {
+		if (key == "" || strings.HasPrefix(key, "{")) && value.Text() == "" && n.Len() == 1 {
+			return n
+		}
+	}
+	return nil
+}
