@@ -1,4 +1,4 @@
-# Installs berth-controller: see docs/controller.md. Build on this folder with a
+# Installs berth-controller: see docs/reference/controller.md. Build on this folder with a
 # kustomization of your own, which names your image and your policy.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization

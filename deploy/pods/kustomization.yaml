@@ -1,4 +1,4 @@
-# Has berth edit the new Pods of workloads that operators own: see docs/controller.md.
+# Has berth edit the new Pods of workloads that operators own: see docs/reference/controller.md.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:

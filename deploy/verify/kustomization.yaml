@@ -1,4 +1,4 @@
-# A policy with verify needs this component: see docs/controller.md.
+# A policy with verify needs this component: see docs/reference/controller.md.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:

@@ -15,10 +15,11 @@ import (
 var (
 	listedCommand = regexp.MustCompile(`(?m)^  ([a-z]+) +[A-Z]`)
 	flagLine      = regexp.MustCompile(`(?m)^ +(-., )?--.*\n`)
+	aboutPaths    = regexp.MustCompile(`(?s)\n\n(A path is .*?)\n\n`)
 	examples      = regexp.MustCompile(`(?s)\nExamples:\n(.*?)\n\n`)
 )
 
-// TestCommandsPage generates docs/commands.md from the help, and rewrites it
+// TestCommandsPage generates docs/reference/commands.md from the help, and rewrites it
 // if UPDATE is set.
 func TestCommandsPage(t *testing.T) {
 	help := func(args ...string) string {
@@ -33,8 +34,7 @@ func TestCommandsPage(t *testing.T) {
 	for _, line := range sharedFlags {
 		shared[squeeze(line)] = true
 	}
-	_, paths, _ := strings.Cut(help("init"), "\n\n")
-	paths, _, _ = strings.Cut(paths, "\n\n")
+	paths := aboutPaths.FindStringSubmatch(help("init"))[1]
 
 	var page strings.Builder
 	fmt.Fprintf(&page, "# Commands\n\n<!-- Generated from the help by `make generate`. -->\n\n"+
@@ -58,7 +58,7 @@ func TestCommandsPage(t *testing.T) {
 		fmt.Fprintf(&page, "\n## berth %s\n\n```text\n%s```\n", m[1], strings.TrimSuffix(text, "\nFlags:\n"))
 	}
 
-	const name = "docs/commands.md"
+	const name = "docs/reference/commands.md"
 	if os.Getenv("UPDATE") != "" {
 		if err := os.WriteFile(filepath.Join(harness.Root(), name), []byte(page.String()), 0o644); err != nil {
 			t.Fatal(err)

@@ -16,13 +16,13 @@ func TestMain(m *testing.M) { harness.Main(m) }
 // pages returns the README, the changelog and the manual, by their paths from the root.
 func pages(t *testing.T) map[string]string {
 	t.Helper()
-	paths, err := filepath.Glob(filepath.Join(harness.Root(), "docs", "*.md"))
+	paths, err := filepath.Glob(filepath.Join(harness.Root(), "docs", "*", "*.md"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	texts := map[string]string{"README.md": read(t, "README.md"), "CHANGELOG.md": read(t, "CHANGELOG.md")}
 	for _, path := range paths {
-		name := "docs/" + filepath.Base(path)
+		name := "docs/" + filepath.Base(filepath.Dir(path)) + "/" + filepath.Base(path)
 		texts[name] = read(t, name)
 	}
 	return texts
@@ -35,22 +35,37 @@ func read(t *testing.T, name string) string {
 
 // block is a fenced piece of a page.
 type block struct {
-	name, text string
-	// notRun says that the page marks it as one that the tests only validate.
-	notRun bool
-	// inRepository says that it is to be run at the top of a GitOps repository.
-	inRepository bool
+	page, language, text string
+	mark                 mark
 }
 
-var fence = regexp.MustCompile("(?ms)^(?:<!-- (not run here|in a repository) -->\n)?```(\\w+)\n(.*?)^```$")
+// mark is a comment before a block, which says how the tests are to treat it.
+type mark string
 
+const (
+	notRun       mark = "not run here"    // The block is only validated.
+	inRepository mark = "in a repository" // It runs at the top of a GitOps repository.
+	fails        mark = "fails"           // It ends with an error, as its guide says.
+)
+
+var fence = regexp.MustCompile("(?ms)^(?:<!-- ([a-z ]+) -->\n)?```(\\w+)\n(.*?)^```$")
+
+func blocksOf(page, text string) []block {
+	var found []block
+	for _, m := range fence.FindAllStringSubmatch(text, -1) {
+		found = append(found, block{page: page, language: m[2], text: m[3], mark: mark(m[1])})
+	}
+	return found
+}
+
+// blocks returns the blocks of one language from all pages.
 func blocks(t *testing.T, language string) []block {
 	t.Helper()
 	var found []block
 	for page, text := range pages(t) {
-		for _, m := range fence.FindAllStringSubmatch(text, -1) {
-			if m[2] == language {
-				found = append(found, block{name: page, text: m[3], notRun: m[1] == "not run here", inRepository: m[1] == "in a repository"})
+		for _, b := range blocksOf(page, text) {
+			if b.language == language {
+				found = append(found, b)
 			}
 		}
 	}
@@ -69,8 +84,9 @@ var (
 func TestLinksLeadSomewhere(t *testing.T) {
 	all := pages(t)
 	for page, text := range all {
-		if page != "README.md" && !strings.Contains(all["README.md"], "("+page+")") {
-			t.Errorf("the README does not list %s", page)
+		isInIndex := strings.Contains(all["docs/reference/README.md"], "("+strings.TrimPrefix(page, "docs/reference/")+")")
+		if page != "README.md" && !isInIndex && !strings.Contains(all["README.md"], "("+page+")") {
+			t.Errorf("neither the README nor the index of the reference lists %s", page)
 		}
 		for _, m := range link.FindAllStringSubmatch(fence.ReplaceAllString(text, ""), -1) {
 			target := page
@@ -97,14 +113,14 @@ func hasHeading(text, slug string) bool {
 
 func TestEveryReasonIsExplained(t *testing.T) {
 	reasons := regexp.MustCompile(`Reason = "(\w+)"`).FindAllStringSubmatch(read(t, "fn/internal/api/report/reason.go"), -1)
-	page, _, _ := strings.Cut(read(t, "docs/results.md"), "\n## Causes")
+	page, _, _ := strings.Cut(read(t, "docs/reference/results.md"), "\n## Causes")
 	for _, m := range reasons {
-		if !strings.Contains(page, "\n| `"+m[1]+"` |") {
-			t.Errorf("docs/results.md has no row for %s", m[1])
+		if !strings.Contains(page, "\n**`"+m[1]+"`.** ") {
+			t.Errorf("docs/reference/results.md has no paragraph on %s", m[1])
 		}
 	}
-	if rows := strings.Count(page, "\n| `"); rows != len(reasons) {
-		t.Errorf("docs/results.md has %d rows for %d reasons", rows, len(reasons))
+	if explained := strings.Count(page, "\n**`"); explained != len(reasons) {
+		t.Errorf("docs/reference/results.md explains %d reasons, and the code has %d", explained, len(reasons))
 	}
 }
 

@@ -28,7 +28,7 @@ func within(pkg string, folders ...string) bool {
 var folderRow = regexp.MustCompile("(?m)^\\| `([a-z/]+)` \\|[^|]*\\|$")
 
 func TestImportsFollowTheArchitecture(t *testing.T) {
-	rows := folderRow.FindAllStringSubmatch(read(t, "docs/architecture.md"), -1)
+	rows := folderRow.FindAllStringSubmatch(read(t, "docs/contributing/architecture.md"), -1)
 	rowOf := func(pkg string) int {
 		return slices.IndexFunc(rows, func(row []string) bool { return within(pkg, row[1]) })
 	}
@@ -38,13 +38,13 @@ func TestImportsFollowTheArchitecture(t *testing.T) {
 		paths := strings.Fields(line)
 		pkg := short.Replace(paths[0])
 		if rowOf(pkg) < 0 {
-			t.Errorf("docs/architecture.md has no row for %s", pkg)
+			t.Errorf("docs/contributing/architecture.md has no row for %s", pkg)
 			continue
 		}
 		for _, path := range paths[1:] {
 			own := short.Replace(path)
 			if own != path && rowOf(own) > rowOf(pkg) {
-				t.Errorf("%s imports %s, which comes after it in docs/architecture.md", pkg, own)
+				t.Errorf("%s imports %s, which comes after it in docs/contributing/architecture.md", pkg, own)
 			}
 			for folder, users := range outsideImports {
 				if within(path, folder) && path != "net/url" && !within(pkg, users...) {
@@ -57,10 +57,10 @@ func TestImportsFollowTheArchitecture(t *testing.T) {
 
 // The page shows each interface without its comments, and names the files in which to add one.
 func TestTheArchitectureShowsTheCodeAsItIs(t *testing.T) {
-	page := read(t, "docs/architecture.md")
-	comment := regexp.MustCompile(`(?m)^\s*//.*\n`)
+	page := read(t, "docs/contributing/architecture.md")
+	goComment := regexp.MustCompile(`(?m)^\s*//.*\n`)
 	for name, path := range map[string]string{"Deployer": "gitops/gitops.go", "Renderer": "render/render.go", "Delivery": "deliver/deliver.go"} {
-		code := comment.ReplaceAllString(read(t, "fn/internal/"+path), "")
+		code := goComment.ReplaceAllString(read(t, "fn/internal/"+path), "")
 		declaration := regexp.MustCompile(`type ` + name + ` interface \{[^}]*\}`).FindString(code)
 		if declaration == "" || !strings.Contains(page, declaration) {
 			t.Errorf("the page does not show the %s of %s", name, path)

@@ -14,29 +14,39 @@ import (
 )
 
 var (
-	otherProgram = regexp.MustCompile(`\b(kustomize|kpt|helm|crane) [a-z]`)
+	otherProgram = regexp.MustCompile(`\b(kustomize|kpt|helm|crane|git) [a-z]`)
+	comment      = regexp.MustCompile(`#.*`)
 	ownCommand   = regexp.MustCompile(`(?m)(?:^|\| )(berth|make) ([^|>#\n]*)`)
 )
 
-// TestShellRuns runs each block of commands in a small repository of its own.
+// TestShellRuns runs each block of commands in a small repository of its own. The blocks of a guide
+// build on each other, and are left to TestGuidesWork.
 func TestShellRuns(t *testing.T) {
 	for _, b := range blocks(t, "sh") {
-		t.Run(b.name, func(t *testing.T) {
+		if isGuide(b.page) && b.mark != notRun {
+			continue
+		}
+		t.Run(b.page, func(t *testing.T) {
 			t.Parallel()
-			if b.notRun {
+			if b.mark == notRun {
 				validate(t, b.text)
 				return
 			}
-			harness.Need(t, "bash")
-			for _, m := range otherProgram.FindAllStringSubmatch(regexp.MustCompile(`#.*`).ReplaceAllString(b.text, ""), -1) {
-				harness.Need(t, m[1])
-			}
+			needProgramsOf(t, b.text)
 			dir := repository(t)
-			if b.inRepository {
+			if b.mark == inRepository {
 				dir = filepath.Join(dir, "gitops")
 			}
 			harness.Command{Dir: dir, Env: []string{"HELM_DATA_HOME=" + filepath.Join(dir, ".helm")}}.Run(t, "bash", "-euo", "pipefail", "-c", b.text)
 		})
+	}
+}
+
+func needProgramsOf(t *testing.T, script string) {
+	t.Helper()
+	harness.Need(t, "bash")
+	for _, m := range otherProgram.FindAllStringSubmatch(comment.ReplaceAllString(script, ""), -1) {
+		harness.Need(t, m[1])
 	}
 }
 

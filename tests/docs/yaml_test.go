@@ -21,7 +21,7 @@ const parent = "{apiVersion: berth.fn/v1, kind: WorkloadPolicy, metadata: {name:
 func TestYAMLIsValid(t *testing.T) {
 	ca := harness.Registry(t, testregistry.Options{TLS: true}).CA()
 	for _, b := range blocks(t, "yaml") {
-		t.Run(b.name, func(t *testing.T) {
+		t.Run(b.page, func(t *testing.T) {
 			text := elidedCertificate.ReplaceAllStringFunc(b.text, func(s string) string {
 				return indent(ca, elidedCertificate.FindStringSubmatch(s)[1])
 			})

@@ -15,7 +15,7 @@ const (
 	wrongPassword = "stale-horse-battery"
 )
 
-// credentials follows each recipe of docs/registries.md, from inside the
+// credentials follows each recipe of docs/reference/registries.md, from inside the
 // container, against a registry with TLS and a password.
 func (s stage) credentials(t *testing.T) {
 	private, ca := s.registry.secured(t, username, password)

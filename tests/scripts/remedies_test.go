@@ -167,14 +167,14 @@ func TestEveryRemedyIsFollowed(t *testing.T) {
 		}
 	}
 
-	// Another test holds this table to the code, which cannot be imported from here.
-	page, err := fs.ReadFile(root, "docs/results.md")
-	rows := regexp.MustCompile("(?m)^\\| `\\w+` \\| `(\\w+)` \\|").FindAllSubmatch(page, -1)
-	if err != nil || rows == nil {
-		t.Fatalf("docs/results.md lists no causes: %v", err)
+	// Another test holds this list to the code, which cannot be imported from here.
+	page, err := fs.ReadFile(root, "docs/reference/results.md")
+	entries := regexp.MustCompile("(?m)^- `(\\w+)`\\. ").FindAllSubmatch(page, -1)
+	if err != nil || entries == nil {
+		t.Fatalf("docs/reference/results.md lists no causes: %v", err)
 	}
-	for _, row := range rows {
-		cause := string(row[1])
+	for _, entry := range entries {
+		cause := string(entry[1])
 		if !isFollowed[cause] && !slices.Contains(withoutRemedy, cause) {
 			t.Errorf("no test follows the remedy of %s", cause)
 		}

@@ -1,5 +1,5 @@
 // Command berth-controller applies a WorkloadPolicy inside a cluster, as objects
-// are deployed and on a schedule. docs/controller.md is its manual.
+// are deployed and on a schedule. docs/reference/controller.md is its manual.
 package main
 
 import (

@@ -40,7 +40,7 @@ const (
 	installNamespace = "berth-system"
 )
 
-// Options are the flags of berth-controller, which docs/controller.md explains.
+// Options are the flags of berth-controller, which docs/reference/controller.md explains.
 type Options struct {
 	// Config is the file with the policy.
 	Config string

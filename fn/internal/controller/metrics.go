@@ -9,7 +9,7 @@ import (
 )
 
 // The metrics are added to controller-runtime's registry, which already has the webhook's latency.
-// docs/controller.md lists the values of their labels.
+// docs/reference/controller.md lists the values of their labels.
 var (
 	admissions = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
 		Name: "berth_admissions_total",

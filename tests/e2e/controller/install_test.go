@@ -52,25 +52,25 @@ func TestInstalledDeployment(t *testing.T) {
 	wantText(t, s.patchFrom(replica, m), "@sha256:", "everyRun")
 }
 
-// TestTheManualsKustomization has the API server check what docs/controller.md tells users to write.
+// TestTheManualsKustomization has the API server check what the manual tells users to write for the controller.
 func TestTheManualsKustomization(t *testing.T) {
 	s := newSpace(t, testregistry.Options{})
-	page, err := os.ReadFile(filepath.Join(harness.Root(), "docs", "controller.md"))
-	must(t, err)
+	pages := harness.Read(t, filepath.Join(harness.Root(), "docs", "guides", "cluster.md")) +
+		harness.Read(t, filepath.Join(harness.Root(), "docs", "reference", "controller.md"))
 	blocks := func(start string) (text string) {
-		for _, m := range regexp.MustCompile("(?s)```yaml\n("+start+".*?)```").FindAllStringSubmatch(string(page), -1) {
+		for _, m := range regexp.MustCompile("(?s)```yaml\n("+start+".*?)```").FindAllStringSubmatch(pages, -1) {
 			text += strings.TrimPrefix(m[1], start+"\n")
 		}
 		return text
 	}
 	folder := t.TempDir()
 	must(t, os.CopyFS(filepath.Join(folder, "deploy"), os.DirFS(filepath.Join(harness.Root(), "deploy"))))
-	kustomization := blocks("resources:")
+	kustomization := blocks("# kustomization.yaml")
 	for _, list := range []string{"components:", "patches:", "replacements:"} {
 		kustomization += list + "\n" + blocks(list)
 	}
 	write(t, folder, "kustomization.yaml", kustomization)
-	write(t, folder, "policy.yaml", blocks("apiVersion: berth.fn")+"# the user's own\n")
+	write(t, folder, "policy.yaml", blocks("# policy.yaml")+"# the user's own\n")
 	applied := s.command("").Run(t, "kubectl", "apply", "--dry-run=server", "-oyaml", "-k", folder).Stdout
 	wantText(t, applied, "image: registry.example.com/berth-controller:1", "- --pods", "name: verify.berth.fn", "# the user's own")
 	want(t, "the webhooks that leave the namespace out", strings.Count(applied, "- calico-system"), 4)

@@ -168,7 +168,7 @@ func TestARollbackHolds(t *testing.T) {
 	}
 }
 
-// TestRollingBackAHelmRelease does what docs/controller.md says.
+// TestRollingBackAHelmRelease does what docs/reference/controller.md says.
 func TestRollingBackAHelmRelease(t *testing.T) {
 	s := newSpace(t, testregistry.Options{})
 	m := app(s.image("shop/a:1-SNAPSHOT"))

@@ -1,5 +1,5 @@
 // Command bench measures berth as a whole process beside its baselines, and
-// prints each figure with its target. docs/performance.md explains them.
+// prints each figure with its target. docs/contributing/benchmark.md explains them.
 //
 // Its arguments name the sections to run. Without any it runs all.
 package main

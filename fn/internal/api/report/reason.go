@@ -1,7 +1,7 @@
 package report
 
 // Reason is the stable name of a kind of result. Users filter and ignore by it,
-// so a released name keeps its meaning. docs/results.md explains each.
+// so a released name keeps its meaning. docs/reference/results.md explains each.
 type Reason string
 
 // The reasons.

@@ -98,7 +98,7 @@ func SARIF(annotations []Annotation, version string) (string, error) {
 
 func ruleFor(reason Reason) sarifRule {
 	meaning := sarifText{Text: meanings[reason]}
-	help := sarifText{Text: "The message ends with what to do. For more, see " + string(reason) + " in docs/results.md of berth's manual."}
+	help := sarifText{Text: "The message ends with what to do. For more, see " + string(reason) + " in docs/reference/results.md of berth's manual."}
 	return sarifRule{ID: reason, ShortDescription: meaning, FullDescription: meaning, Help: help}
 }
 

@@ -15,7 +15,7 @@ import (
 )
 
 // This file reads the catalog, berth's built-in knowledge of well-known projects.
-// docs/catalog.md explains the fields of its files.
+// docs/contributing/catalog.md explains the fields of its files.
 
 //go:embed catalog/*.yaml
 var catalogFiles embed.FS

@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	docsPage       = "../../../../docs/kinds.md"
-	catalogPage    = "../../../../docs/catalog.md"
+	docsPage       = "../../../../docs/reference/kinds.md"
+	catalogPage    = "../../../../docs/contributing/catalog.md"
 	generatedStart = "<!-- generated from the catalog: start -->\n"
 	generatedEnd   = "<!-- generated from the catalog: end -->\n"
 )

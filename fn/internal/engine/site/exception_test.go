@@ -17,7 +17,7 @@ func TestDocsListTheExceptions(t *testing.T) {
 			paths = append(paths, code(at.String()))
 		}
 		if paths != nil {
-			place += ": " + strings.Join(paths, " and ")
+			place += " at " + strings.Join(paths, " and ")
 		}
 		if e.Tags != nil {
 			place += ", with the tag " + code(strings.Join(e.Tags, "`, `"))
@@ -36,9 +36,9 @@ func TestDocsListTheExceptions(t *testing.T) {
 		}
 		places[e.Why] = append(places[e.Why], place)
 	}
-	table := "\n| Left alone, unless a form is named | Because |\n|---|---|\n"
+	text := "\n"
 	for _, why := range reasons {
-		table += fmt.Sprintf("| %s | %s |\n", strings.Join(places[why], "; "), why)
+		text += fmt.Sprintf("- %s%s: %s.\n", strings.ToUpper(why[:1]), why[1:], strings.Join(places[why], "; "))
 	}
-	checkGenerated(t, "../../../../docs/operators.md", table+"\n")
+	checkGenerated(t, "../../../../docs/reference/withheld.md", text+"\n")
 }

@@ -8,7 +8,7 @@ import (
 
 // This file is the only one that acts on five fields of a kind's description, each of which exists
 // for one project: "calls", "samePodAs", "createdWithTolerationsOf", "toleratesEverything" and
-// "containersAt". docs/catalog.md describes them.
+// "containersAt". docs/contributing/catalog.md describes them.
 //
 // Most are about parts. A part is a piece of a custom resource that has settings of its own, such
 // as a template of an Argo Workflow. It is a Pod whose Spec is not nil.
