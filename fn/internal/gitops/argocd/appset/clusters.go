@@ -173,6 +173,10 @@ func (e *expander) clusterParameters(secret *resource.Resource) parameters {
 func (e *expander) reportMissing(generator *fieldpath.Path, why *problem.Error, secret *resource.Resource) {
 	name, server := OwnName, OwnServer
 	labels := yamledit.Map().With(typeLabel, yamledit.String("cluster"))
+	// A stand-in that the generator does not select would hide its Applications.
+	for key, value := range generator.Node.Get("selector").Get("matchLabels").Fields() {
+		labels = labels.With(key, value)
+	}
 	if secret != nil {
 		name, server = secret.Name, "https://"+secret.Name
 		labels = secret.Node.Get("metadata").Get("labels")
