@@ -81,5 +81,5 @@ func entriesForUnknown(workloads []audit.Workload) string {
 		return ""
 	}
 	slices.Sort(lines)
-	return "\nTo pin what is unknown, add these to the spec of the policy, and compile:\n\n  admission:\n    images:\n" + strings.Join(slices.Compact(lines), "")
+	return "\nTo pin what is unknown, add these to the policy's admission.images, and compile:\n\n" + strings.Join(slices.Compact(lines), "")
 }

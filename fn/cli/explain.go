@@ -20,8 +20,8 @@ each edit is delivered. For anything withheld or not seen, say why and what to d
 
 The image may be a pattern. KIND/NAMESPACE/NAME names one of several namesakes,
 and a release stands for all of its chart. A file or a folder that is not seen
-goes by its path. The default path is the current folder, and a repository needs
-no -R. Nothing is written.`,
+goes by its path. The default path is the current folder, so standard input needs
+its -. A repository needs no -R. Nothing is written.`,
 		Example: `  berth explain nginx:1.27
   berth explain Deployment/web apps/production
   berth explain HelmRelease/monitoring/grafana`,

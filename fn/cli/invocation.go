@@ -144,6 +144,9 @@ func (in *invocation) checkPaths() error {
 		return errors.New("standard input can be read only once")
 	}
 	if isTerminal(in.options.Stdin) {
+		if in.cmd.Flags().Lookup("recursive") != nil {
+			return fmt.Errorf("name files or folders, pipe manifests in, or run `%s -R` for a repository", in.cmd.CommandPath())
+		}
 		return fmt.Errorf("name files or folders, as in `%s .`, or pipe manifests in", in.cmd.CommandPath())
 	}
 	return nil

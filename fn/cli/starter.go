@@ -82,6 +82,7 @@ func newStarter(options command.Options, path string, survey *command.Report, co
 		s.wireHelm(options, contents.Chart, ownFolderOf(path))
 	}
 	if survey.IsRepository() {
+		s.Images = "every image" // The survey renders no chart, so its count would be too low.
 		s.Found = describeContents(contents)
 		if s.Args == " ." {
 			s.Args = "" // The current folder is the default for a repository.
@@ -237,5 +238,12 @@ func describeContents(contents command.Contents) string {
 	if contents.Applications > 0 {
 		counts = append(counts, fmt.Sprintf("%d of Argo CD's Applications and ApplicationSets", contents.Applications))
 	}
-	return strings.Join(counts, ", ") + " and " + report.Count(contents.CustomResources, "other custom resource")
+	if contents.CustomResources > 0 {
+		counts = append(counts, report.Count(contents.CustomResources, "other custom resource"))
+	}
+	last := len(counts) - 1
+	if last == 0 {
+		return counts[0]
+	}
+	return strings.Join(counts[:last], ", ") + " and " + counts[last]
 }

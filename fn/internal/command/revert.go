@@ -25,7 +25,7 @@ func RevertFiles(ctx context.Context, options Options) *Report {
 	w.FindEditedFiles()
 	removed := w.RemoveGeneratedFiles()
 	edits := w.Revert()
-	summary := fmt.Sprintf("%s taken back, %s removed", report.Count(edits, "edit"), report.Count(removed, "generated file"))
+	summary := fmt.Sprintf("%s removed, %s taken out of other files", report.Count(removed, "generated file"), report.Count(edits, "edit"))
 	return newReport(w, w.Results(), summary).withChanges()
 }
 

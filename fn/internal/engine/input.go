@@ -62,7 +62,7 @@ func (in *Input) outOfDateRemedy() problem.Words {
 }
 
 func (in *Input) notLockedRemedy() problem.Words {
-	return problem.Words(cmp.Or(in.Remedy, "run `berth lock`"))
+	return problem.Words(cmp.Or(in.Remedy, "run `berth lock` on the same input"))
 }
 
 func (in *Input) noRuleRemedy() problem.Words {

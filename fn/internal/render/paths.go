@@ -69,10 +69,11 @@ func (p Paths) readStdin(ctx context.Context) (*files.File, error) {
 func (p Paths) emptyError() error {
 	where := strings.Join(p.Paths, ", ")
 	if where == Stdin {
-		where = "standard input"
+		return problem.Errorf("there are no Kubernetes resources in standard input").
+			Fix("check the command before the pipe, or name files or folders")
 	}
 	return problem.Errorf("there are no Kubernetes resources in %s", where).
-		Fix("name the files or folders that hold the manifests, or pipe them in")
+		Fix("name the files or folders that hold the manifests, or - for standard input")
 }
 
 // passedOver warns of what lies in the folders and is no plain manifest.

@@ -19,6 +19,8 @@ type Unit struct {
 	Deployers []*resource.Resource
 	// IsBuilt says that kustomize builds the resources.
 	IsBuilt bool
+	// IsPiped says that the resources come on standard input.
+	IsPiped bool
 	Policy  *config.WorkloadPolicy
 	// Admission is the file of the policy's admission policy, if it has one.
 	Admission string
@@ -44,8 +46,14 @@ type topic struct {
 	images  []engine.Image
 	edits   []engine.Edit
 	results report.Results
-	// deploys are the folders of the units that the resource deploys.
-	deploys []string
+	// deploys are the units that the resource deploys.
+	deploys []deployment
+}
+
+// deployment is the folder of a unit, with an object that deploys it.
+type deployment struct {
+	folder   string
+	deployer *resource.Resource
 }
 
 // Text returns a paragraph for each resource that the subject is, or is in. It returns "" if there is none.
@@ -53,6 +61,9 @@ func Text(subject Subject, units []Unit) string {
 	var paragraphs []string
 	for i := range units {
 		for _, t := range units[i].topics(subject) {
+			if t.isOnlyOwnRelease() {
+				continue
+			}
 			t.deploys = deployedBy(t.resource, units)
 			paragraphs = append(paragraphs, t.text())
 		}
@@ -75,6 +86,12 @@ func (u *Unit) topics(subject Subject) []*topic {
 	for _, r := range u.Resources {
 		if subject.names(r) {
 			topicOf(r)
+		}
+	}
+	for _, deployer := range u.Deployers {
+		// No unit lists what a set makes, so it is explained where it deploys.
+		if deployer.Set != nil && subject.names(deployer) {
+			topicOf(deployer)
 		}
 	}
 	for _, image := range u.Images {
@@ -121,6 +138,20 @@ func (t *topic) gather(subject Subject) {
 	}
 }
 
+// isOnlyOwnRelease reports whether the topic is an Application in the unit of its own chart, with nothing
+// to add to the paragraph from the unit that has its manifest.
+func (t *topic) isOnlyOwnRelease() bool {
+	isOwn := slices.ContainsFunc(t.Deployers, func(deployer *resource.Resource) bool { return deployer.Set == nil && isSame(deployer, t.resource) })
+	return isOwn && t.isRelease() && t.isEmpty()
+}
+
+func (t *topic) isEmpty() bool { return t.images == nil && t.edits == nil && t.results == nil }
+
+// isRelease reports whether some of the unit's images come from the chart of the topic's resource.
+func (t *topic) isRelease() bool {
+	return slices.ContainsFunc(t.Images, func(i engine.Image) bool { return isSame(i.Resource.Release, t.resource) })
+}
+
 // isFor reports whether an edit is that of an image, or is for its container or its pod.
 func isFor(e engine.Edit, image engine.Image) bool {
 	isOtherImage := e.Setting == config.Images && e.Word.Text != image.Authored
@@ -155,15 +186,15 @@ func isSame(a, b *resource.Resource) bool {
 	return a.Kind == b.Kind && a.Name == b.Name && a.Namespace == b.Namespace && sameRelease
 }
 
-// deployedBy returns the folders of the units that a resource deploys.
-func deployedBy(r *resource.Resource, units []Unit) []string {
-	var folders []string
+// deployedBy returns the units that a resource deploys, by itself or through what it makes.
+func deployedBy(r *resource.Resource, units []Unit) []deployment {
+	isIt := func(other *resource.Resource) bool { return isSame(other, r) && other.File == r.File }
+	var found []deployment
 	for _, u := range units {
-		isDeployer := slices.ContainsFunc(u.Deployers, func(deployer *resource.Resource) bool { return isSame(deployer, r) && deployer.File == r.File })
-		isOwnRelease := slices.ContainsFunc(u.Resources, func(own *resource.Resource) bool { return isSame(own, r) })
-		if isDeployer && !isOwnRelease {
-			folders = append(folders, u.Folder)
+		i := slices.IndexFunc(u.Deployers, func(deployer *resource.Resource) bool { return isIt(deployer) || isIt(deployer.Set) })
+		if i >= 0 {
+			found = append(found, deployment{folder: u.Folder, deployer: u.Deployers[i]})
 		}
 	}
-	return folders
+	return found
 }

@@ -87,7 +87,11 @@ func (p *page) sayWhatDeploys() {
 	for release := p.resource.Release; release != nil; release = release.Release {
 		p.say("It is rendered for %s.", release)
 	}
-	deployers := slices.DeleteFunc(slices.Clone(p.Deployers), func(d *resource.Resource) bool { return isSame(d, p.resource.Release) })
+	if p.resource.Set != nil {
+		p.say("It is made by %s.", p.resource.Set)
+	}
+	isNamedAlready := func(d *resource.Resource) bool { return isSame(d, p.resource.Release) || isSame(d, p.resource) }
+	deployers := slices.DeleteFunc(slices.Clone(p.Deployers), isNamedAlready)
 	var said []string
 	for _, deployer := range deployers {
 		if name := deployer.String() + p.at(report.Place{Resource: deployer}); !slices.Contains(said, name) {
@@ -96,10 +100,14 @@ func (p *page) sayWhatDeploys() {
 		}
 	}
 	if p.Deployers == nil && p.Folder != "" {
-		p.say("It is deployed from %s, by something outside the repository.", p.Folder)
+		p.say("It is in %s, to which berth has followed no deployer.", p.Folder)
 	}
-	for _, folder := range p.deploys {
-		p.say("It deploys %s.", folder)
+	for _, d := range p.deploys {
+		if isSame(d.deployer, p.resource) {
+			p.say("It deploys %s.", d.folder)
+		} else {
+			p.say("It deploys %s, through %s.", d.folder, d.deployer)
+		}
 	}
 
 	if file := p.Policy.File(); file != "" {
@@ -107,9 +115,8 @@ func (p *page) sayWhatDeploys() {
 	} else {
 		p.say("It has no policy file.")
 	}
-	isRelease := slices.ContainsFunc(p.Images, func(i engine.Image) bool { return isSame(i.Resource.Release, p.resource) })
-	if p.images == nil && p.edits == nil && p.results == nil && p.deploys == nil && !isRelease {
-		p.say("berth finds no image in it, and has no edit for it.")
+	if p.isEmpty() && p.deploys == nil && !p.isRelease() {
+		p.say("berth finds no image in it, no edit for it, and nothing that it deploys.")
 	}
 }
 
@@ -227,6 +234,8 @@ func (p *page) sayEdit(e engine.Edit) {
 		p.say("%v is delivered by %v.", what, p.deliveryBy(e))
 	case e.IsWithheld:
 		p.say("%v is withheld.", what)
+	case p.IsPiped:
+		p.say("%v is not in the input yet.", what)
 	default:
 		p.say("%v is not in the files yet.", what)
 	}
@@ -242,9 +251,11 @@ func (p *page) deliveryBy(e engine.Edit) *problem.Error {
 		return problem.Errorf("a post-renderer of %s", e.Resource.Release)
 	case engine.ByAdmission:
 		return problem.Errorf("the admission policy %s, to each new Pod", p.Admission)
-	default:
-		return problem.Errorf("the file itself, which berth has edited in place")
 	}
+	if p.IsPiped {
+		return problem.Errorf("the input itself, which berth has edited already")
+	}
+	return problem.Errorf("the file itself, which berth has edited in place")
 }
 
 // sayIfPending says what to do if the files lack something that no result accounts for.
@@ -258,6 +269,8 @@ func (p *page) sayIfPending() {
 	switch {
 	case p.Folder != "":
 		p.say("The files are behind the policy. Run `berth compile`, and commit the result.")
+	case p.IsPiped:
+		p.say("This input lacks some of berth's edits. Pipe it to `berth render`, or have its tool run berth.")
 	case p.IsBuilt:
 		p.say("kustomize does not deploy the policy. List the policy and its lock in the kustomization, or run `berth compile`.")
 	default:

@@ -7,6 +7,7 @@ import (
 	"berth.fn/berth/fn/internal/api/report"
 	"berth.fn/berth/fn/internal/command/explain"
 	"berth.fn/berth/fn/internal/engine"
+	"berth.fn/berth/fn/internal/render"
 	"berth.fn/berth/fn/internal/yaml/resource"
 )
 
@@ -36,6 +37,7 @@ func (w *Workspace) toExplain(u *Unit, withFile func(*resource.Resource) *resour
 		Images:   u.images(),
 		Results:  slices.Concat(u.allResults(false), u.allIgnored(), withheld, excused).Distinct(),
 		IsBuilt:  HasBuilds(u),
+		IsPiped:  slices.Equal(w.options.Paths, []string{render.Stdin}),
 		WithFile: withFile,
 	}
 	if u.policy.admission != nil {

@@ -50,6 +50,8 @@ type Resource struct {
 	// Release is the HelmRelease whose chart rendered the resource, or the object that an operator
 	// makes it of. It is nil for a resource in a file.
 	Release *Resource
+	// Set is the ApplicationSet that has made the resource, if one has.
+	Set *Resource
 	// Secrets is set for a resource that has values from a Secret, such as a HelmRelease and its chart's resources.
 	Secrets *Secrets
 	// Assumed says that the resource is a stand-in, which the policy gives for one in the cluster.

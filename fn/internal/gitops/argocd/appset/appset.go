@@ -156,6 +156,7 @@ func (e *expander) application(template *yamledit.Node) *resource.Resource {
 	metadata := template.Get("metadata").With("namespace", e.set.Node.Get("metadata").Get("namespace"))
 	node := yamledit.Map().With("apiVersion", yamledit.String(e.set.APIVersion)).With("kind", yamledit.String("Application"))
 	made := resource.New(node.With("metadata", metadata).With("spec", template.Get("spec")))
+	made.Set = e.set
 	made.Origin = e.set.Origin
 	made.Document = cmp.Or(e.set.Document.Get("spec").Get("template"), e.set.Document)
 	made.Secrets = e.set.Secrets
