@@ -60,8 +60,7 @@ type Unit struct {
 
 // MayBeLost is the error for a unit that would lose a stored edit although it is a guess.
 func MayBeLost(guess *problem.Error) *problem.Error {
-	return problem.Errorf("an edit that is stored here may be lost, so the files stay as they are: "+
-		"berth cannot tell whether it is still needed, since %v", guess)
+	return problem.Errorf("a stored edit may be lost, so the files stay as they are: %v", guess)
 }
 
 // Outcome is what came of delivering one unit.

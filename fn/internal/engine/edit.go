@@ -79,8 +79,8 @@ func (o *object) reportLost() {
 	for _, m := range o.record.Missing {
 		if m.IsLost() {
 			o.results.Warnf(report.EditNotFollowed, o.place(m.Edit),
-				"berth can no longer follow %s, which the policy %q wrote at %s, and here the value counts as the author's", m.Edit, m.Owner, m.Path).
-				Fix("remove it to have berth write it again; if it is yours, this warning ends once berth has rewritten the file")
+				"berth can no longer follow %s, which the policy %q wrote at %s, so it counts as the author's", m.Edit, m.Owner, m.Path).
+				Fix("remove it to have berth write it again; if it is yours, let berth rewrite the file")
 		}
 	}
 }

@@ -54,7 +54,7 @@ func (c Checkout) WhyOtherRevision(revision string) *problem.Error {
 		return nil
 	}
 	return problem.Errorf("it takes this repository at %q, and berth sees only the checkout", revision).
-		Fix("have it follow the checkout's branch, which spec.repository.branch names, or run berth on that revision and ignore this warning")
+		Fix("follow the checkout's branch (spec.repository.branch), or run berth on that revision and excuse it in the policy's ignore")
 }
 
 // SameURL reports whether two URLs name one repository, as git@example.com:acme/fleet.git and

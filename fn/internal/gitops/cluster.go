@@ -123,5 +123,5 @@ func (ref Reference) StandIn(p *problem.Error, fields ...yamledit.Field) *proble
 	object := yamledit.Map().With("apiVersion", yamledit.String(strings.TrimPrefix(ref.Group+"/v1", "/")))
 	object = object.With("kind", yamledit.String(ref.Kind)).With("metadata", metadata)
 	object = MergePatch(object, yamledit.Map(fields...))
-	return p.Fix("put this stand-in, with whatever in it matters to images or scheduling, into a file that spec.repository.assume lists: %s", object.Flow())
+	return p.Fix("put this stand-in, with what matters to images or scheduling, into a file that spec.repository.assume lists: %s", object.Flow())
 }

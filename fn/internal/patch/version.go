@@ -23,7 +23,7 @@ import (
 )
 
 // ErrDisputed is the reason for which an edit is refused that another version of its resource must not get.
-var ErrDisputed = problem.Errorf("the resource is also deployed in a form that needs another edit here, and no patch can tell the two apart")
+var ErrDisputed = problem.Errorf("another deployment needs another edit here, and no patch can tell the two apart")
 
 // branch is some versions of one resource, given as the indexes of their changes.
 type branch struct {

@@ -56,7 +56,7 @@ func (e *Error) FixAlso(format string, args ...any) *Error {
 	if e.Remedy == "" {
 		return e.Fix(format, args...)
 	}
-	return e.Fix("%v: %v", e.remedyAlone(), Errorf(format, args...))
+	return e.Fix("%v; %v", e.remedyAlone(), Errorf(format, args...))
 }
 
 // causeAlone and remedyAlone return one half of the error, to be an argument of another.

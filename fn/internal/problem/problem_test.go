@@ -33,7 +33,7 @@ func TestHidingSearchesOnlyArguments(t *testing.T) {
 	for want, err := range map[string]*problem.Error{
 		`the tag "***" is gone: choose a tag other than 00*`:             inner,
 		`a tag: the tag "***" is gone: choose a tag other than 00*`:      problem.Errorf("a %s: %w", problem.Words("tag"), inner),
-		`the tag "***" is gone: choose a tag other than 00*: or tag ***`: inner.FixAlso("or tag %s", "tag"),
+		`the tag "***" is gone: choose a tag other than 00*; or tag ***`: inner.FixAlso("or tag %s", "tag"),
 		"a tag: no ***":       problem.Errorf("a tag: %w", errors.New("no tag")),
 		"a ***: name the ***": {Cause: "a tag", Remedy: "name the tag"},
 		"no *** like ***":     edited,

@@ -74,7 +74,7 @@ func findParent(name string, items, children []*resource.Resource) (*resource.Re
 	}
 	if candidates == nil {
 		return nil, problem.Errorf("there is no %s named %q", PolicyKind, name).
-			Fix("a command needs it in a berth.yaml in a folder above, and the function among its items, such as a kustomization's resources")
+			Fix("put it in a berth.yaml in a folder above or, for the function, among its items, such as a kustomization's resources")
 	}
 	for _, other := range candidates[1:] {
 		if !sameSpec(other, candidates[0]) {

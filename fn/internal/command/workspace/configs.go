@@ -27,7 +27,7 @@ func (w *Workspace) passOverConfigs(u *Unit) {
 			}
 			if evidence != site.ForTool {
 				u.unseen.Warnf(report.OtherToolsFile, report.Place{Resource: r}, "passed over, since nothing deploys it and it may configure another tool").
-					Fix("if it is for a cluster, give it a namespace or add its CRD to the repository, and otherwise list it in %s", repository.IgnoreFile)
+					Fix("give it a namespace or add its CRD to the repository; if it is not for a cluster, list it in %s", repository.IgnoreFile)
 			}
 			if isEdited {
 				u.editedConfigs = append(u.editedConfigs, document{file: f, resource: r})

@@ -21,7 +21,7 @@ import (
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
-const wouldBeLost = "an edit that is stored here would be lost, so the files stay as they are"
+const wouldBeLost = "a stored edit would be lost, so the files stay as they are"
 
 // refuseLostEdits fails a unit whose new files would lose an edit. deployed has the resources of
 // each of its builds, and withheld are the warnings from delivering it.
@@ -50,7 +50,7 @@ func (u *Unit) refuseLostEdits(deployed [][]*resource.Resource, withheld report.
 }
 
 func (u *Unit) reportLostEdit(obstacle report.Result) {
-	const giveUp = "give that edit up, by running this once with a policy that leaves it out, as a rule with pin: false does"
+	const giveUp = "run once with a policy that drops that edit (pin: false)"
 	// The obstacle's texts have had the values of Secrets hidden already.
 	u.results.Errorf(report.LostEdit, obstacle.Place, wouldBeLost+": %s", problem.Words(obstacle.Cause)).
 		Fix("%s", problem.Words(joinRemedies(obstacle.Remedy, "; or ", giveUp)))
@@ -114,8 +114,7 @@ func (u *Unit) refuseUnseenPins(build *kustomize.Result, stored generated.Replay
 			}
 			at := report.Place{Resource: r, Field: edit.At.String()}
 			u.results.Errorf(report.LostEdit, at, wouldBeLost+": only %s sets %q, and berth does not follow it", build.Deployment(), image).
-				Fix("check its source, spec.repository.urls and what includes it; "+
-					"or give all stored edits up with `berth revert -R -w %s`, which changes any Job that has one", u.name)
+				Fix("check its source and spec.repository.urls; or give all stored edits up with `berth revert -R -w %s`, which also changes Jobs", u.name)
 		}
 	}
 }

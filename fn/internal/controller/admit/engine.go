@@ -16,8 +16,7 @@ import (
 )
 
 // noRuleRemedy is the advice for an image that has to be verified, but that berth does not pin.
-const noRuleRemedy = "write its digest, or have berth pin it, which takes an image rule, a workload that no controller owns " +
-	`and, under optIn, the label berth.fn/enabled: "true"`
+const noRuleRemedy = `write its digest, or have berth pin it: that takes an image rule, no owning controller and, under optIn, berth.fn/enabled: "true"`
 
 // pinMode says how the pins of an object get their digests.
 type pinMode struct {

@@ -33,7 +33,7 @@ func (p *Policy) WhyNotIn(to gitops.Destination) *problem.Error {
 	i := slices.IndexFunc(deployed, func(r *resource.Resource) bool { return hasSameSpec(r, written[0]) })
 	if i < 0 {
 		return problem.Errorf("its cluster does not deploy the admission policy %s as it is written", p.Path).
-			Fix("put that into a folder which is deployed to the same destination, from the same entry point, and list it in any kustomization there")
+			Fix("deploy that file to the same destination from the same entry point, listed in any kustomization there")
 	}
 	isRival := func(r *resource.Resource) bool { return r.Name == deployed[i].Name && !hasSameSpec(r, written[0]) }
 	if slices.ContainsFunc(deployed, isRival) {
@@ -62,7 +62,7 @@ type Reach struct {
 
 var (
 	errOperatorsPod = problem.Errorf("the admission policy pins it only in a Pod that no operator owns directly").
-			Fix("see with `berth audit` that its Pods are pinned, and ignore this warning")
+			Fix("see with `berth audit` that its Pods are pinned, then excuse it in the policy's ignore")
 	errUnknownPods = problem.Errorf("the admission policy cannot tell which Pods belong to this kind").Fix("set it in the chart's values, or exclude the resource")
 	errCompared    = problem.Errorf("its deployer would take an edit of this Pod for drift").Fix("set it in the chart's values, or exclude the Pod")
 	errDaemonSet   = problem.Errorf("a DaemonSet has chosen its nodes before it has a Pod to edit").Fix("set it in the chart's values, or exclude the DaemonSet")

@@ -56,7 +56,7 @@ func TestFluxBuildsWhatBerthRenders(t *testing.T) {
 
 func TestAnImageThatDependsOnTheVersionOfFlux(t *testing.T) {
 	tree{"app/kustomization.yaml": listsAll + "images: [{name: r.example/app, newTag: '2'}]", "app/all.yaml": deployment("web", "main="+app)}.enter(t)
-	wantResults(t, compiled(t, unit{dir: "app", flux: []string{"images: [{name: r.example/app, newName: r.example/fork}]"}}), "only after version 2.8")
+	wantResults(t, compiled(t, unit{dir: "app", flux: []string{"images: [{name: r.example/app, newName: r.example/fork}]"}}), "Flux up to 2.8")
 	wantText(t, onDisk()["app/berth.gen.yaml"], 1, digestOf("r.example/fork:2"))
 }
 

@@ -34,7 +34,7 @@ func (u *unit) warnOfSlowBuilds() {
 		}
 		if work >= slowWork {
 			u.Outcome.Results.Warnf(report.BuildMetadata, report.InFile(u.Dir),
-				"the cluster's build will be slow, since %v, and kustomize then notes each of berth's %d transformers on every resource", why, transformers)
+				"the cluster's build will be slow, since %v, which notes berth's %d transformers on every resource", why, transformers)
 		}
 	}
 }

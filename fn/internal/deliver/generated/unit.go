@@ -145,7 +145,7 @@ func (u *unit) transformersOrWithhold() []byte {
 		c := u.changes[refusal.Change]
 		why := refusal.Reason
 		if why == patch.ErrDisputed {
-			why = problem.Errorf("it is right for %s, but %v", c.deployment, why).Fix("give each deployment of this folder an overlay of its own")
+			why = problem.Errorf("it is right for %s, but %v", c.deployment, why).Fix("give each deployment an overlay of its own")
 		} else if why.Remedy == "" {
 			why = why.Fix(remedyByHand)
 		}

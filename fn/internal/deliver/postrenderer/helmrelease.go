@@ -34,7 +34,7 @@ func (HelmReleases) Setting() config.Setting { return config.PostRenderers }
 func (HelmReleases) HoldsResources() bool { return false }
 
 var errNotHere = chart.Errorf(report.NoChartRenderer, "its chart is not rendered here").
-	Fix("run `berth compile` or `berth render` on it before it is applied, and ignore this warning")
+	Fix("run `berth compile` or `berth render` on it before it is applied, then excuse it in the policy's ignore")
 
 // Render implements engine.ReleaseKind.
 func (h HelmReleases) Render(ctx context.Context, request engine.RenderRequest) engine.Rendering {

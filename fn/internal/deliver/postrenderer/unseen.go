@@ -46,7 +46,7 @@ func (r *renders) refuseLoss(stored []*yamledit.Node) *chart.Error {
 		return nil
 	}
 	why := problem.Join(", and ", reasons)
-	return chart.Errorf(report.LostEdit, "the stored edit of %q would be lost, so the files stay as they are: berth no longer finds that in the chart, but %v", vanished, why).
+	return chart.Errorf(report.LostEdit, "the stored edit of %q would be lost, so the files stay as they are: it is not found in the chart, but %v", vanished, why).
 		Fix("%s; or give the stored edits up with `berth revert -R -w`", why.Remedy)
 }
 

@@ -76,7 +76,7 @@ func (r Release) Render(ctx context.Context, request engine.RenderRequest) engin
 // delivery is the engine.Delivery that withholds every edit.
 type delivery struct{ warnings report.Results }
 
-var errNoWayIn = problem.Errorf("berth stores no edit in a chart or another repository that Argo CD deploys").
+var errNoWayIn = problem.Errorf("Argo CD deploys it from a chart or another repository").
 	Fix("set admission.path in the policy, and berth has the cluster edit the Pods")
 
 // Deliver implements engine.Delivery.

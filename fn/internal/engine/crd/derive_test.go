@@ -104,7 +104,7 @@ func TestDerive(t *testing.T) {
 		{"what may never change is withheld",
 			`db: {x-kubernetes-validations: [{rule: self == oldSelf}], properties: {tolerations: *tolerations, affinity: *s}}`,
 			`parts: [{name: db, at: [spec.db], tolerations: tolerations, withhold: [{setting: tolerations,
-			  why: "the kind's schema lets no live resource change here, so write the value in the manifest before the resource is created"}]}]`},
+			  why: "the kind's schema lets no live resource change here: write the value in the manifest before the resource is created"}]}]`},
 		{"a target that shows pods",
 			`target: {properties: {image: *s, imagePullPolicy: *s}}`,
 			`parts: [{name: target, at: [spec.target], image: image, pullPolicy: imagePullPolicy}]`},

@@ -13,7 +13,7 @@ import (
 // field. They become entries of the description's withhold, so that berth reports them instead.
 
 const (
-	whyImmutable = "the kind's schema lets no live resource change here, so write the value in the manifest before the resource is created"
+	whyImmutable = "the kind's schema lets no live resource change here: write the value in the manifest before the resource is created"
 	whyNoDigest  = "the kind's schema admits no digest here: leave the image out with pin: false"
 )
 

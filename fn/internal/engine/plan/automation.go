@@ -21,7 +21,6 @@ func (w *workload) withheldForAutomation(at *fieldpath.Path) *problem.Error {
 	if !isEditedInPlace || !at.Node.HasImagePolicy() || at.IsEmbedded() {
 		return nil
 	}
-	return problem.Errorf("its line has an $imagepolicy marker, so Flux's image automation would undo any edit there").
-		Fix("list the file in a kustomization.yaml and run `berth compile`, or have the ImagePolicy give the image as it should be, " +
-			"with its digest by digestReflectionPolicy")
+	return problem.Errorf("its line has an $imagepolicy marker, so Flux would undo any edit there").
+		Fix("list the file in a kustomization.yaml and run `berth compile`, or have the ImagePolicy give the image and its digest (digestReflectionPolicy)")
 }

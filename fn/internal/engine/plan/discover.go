@@ -25,6 +25,6 @@ func (w *workload) reportDiscovery() {
 	if !slices.ContainsFunc(w.Pods, takesTolerations) {
 		w.plan.Results.Warnf(report.NoFieldForSetting, w.place(w.At.Key("spec"), nil),
 			"the policy's tolerations do not reach the pods of this %s, as berth knows no field for them that it may create", w.Resource.Kind).
-			Fix("`berth kinds` shows those in the kind's CRD; add the part to the manifest, describe the field in the policy's kinds, or ignore this warning")
+			Fix("add the part to the manifest, describe the field in the policy's kinds (see `berth kinds`), or excuse it in the policy's ignore")
 	}
 }

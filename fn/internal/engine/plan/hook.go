@@ -20,5 +20,5 @@ func (p *Plan) warnOfInstallOnlyHook() {
 	}
 	p.Results.Warnf(report.EditedInstallHook, report.Place{Resource: p.resource, Field: `metadata.annotations["helm.sh/hook"]`},
 		"this hook runs on install only, so `helm upgrade` will never deliver berth's changes to it").
-		Fix("apply it by hand if a live release needs them, and ignore this warning")
+		Fix("apply it by hand if a live release needs them, then excuse it in the policy's ignore")
 }

@@ -22,7 +22,7 @@ import (
 func (p *Planner) ImmutableWarnings(r *resource.Resource, earlier record.Record, next []record.Edit) (results report.Results) {
 	for _, immutable := range p.immutables(r, earlier.Edits, next) {
 		if refusedChanges(immutable, earlier, next) != nil {
-			why := immutable.Why.FixAlso("once that is seen to, ignore this warning")
+			why := immutable.Why.FixAlso("then excuse it in the policy's ignore")
 			results.Warnf(report.ImmutableChanged, placeOfImmutable(r, immutable), "berth changes this %s, and %s", immutable.Resource.Kind, why)
 		}
 	}

@@ -64,7 +64,7 @@ func (i *Image) planPreloaded(onNodes imageref.Ref) {
 	lacksMirror := i.skipsMirror && mirror != i.Target.Name
 	if lacksPin || lacksMirror {
 		plan.Results.Warnf(report.PreloadedImage, i.Place(),
-			"%q gets no pin and no mirror, since its author wrote the pull policy Never, and a node knows a preloaded image by its tag alone", i.Site.Text).
+			"%q gets no pin and no mirror, since its pull policy is Never, and a node knows a preloaded image by its tag alone", i.Site.Text).
 			Fix("give it a rule with pin: false, or write the digest that the nodes have")
 	}
 }
@@ -80,7 +80,7 @@ func (w *workload) warnNeverPulled(c *site.Container, policy string) {
 		if image != nil && image.Written().Digest != image.Authored.Digest {
 			w.plan.Results.Warnf(report.PinNeverPulled, image.Place(),
 				"%q is pinned, but its pull policy is Never, and a preloaded image often has no digest on the node", found.Text).
-				Fix("load it by digest and ignore this warning, or give it a rule with pin: false")
+				Fix("give it a rule with pin: false; or load it by digest, then excuse it in the policy's ignore")
 		}
 	}
 }

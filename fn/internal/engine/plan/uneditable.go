@@ -37,7 +37,7 @@ func (w *workload) reportUneditable() {
 		default:
 			warning := w.plan.Results.Warnf(missed.Cause, place, "%v", missed.Why)
 			if guess := w.planGuess(missed); guess != "" {
-				warning.Fix("the admission policy pins %q if that exists: see with `berth audit` that the Pods run it, and ignore this warning", guess)
+				warning.Fix("the admission policy pins %q if that exists: see with `berth audit` that the Pods run it, then excuse it in the policy's ignore", guess)
 			}
 		}
 	}

@@ -21,8 +21,8 @@ func (ps *podSetting) checkHidesNothing(p *site.Pod) bool {
 		return true
 	}
 	const (
-		why    = "a list of the pod's own would replace the %s that it may inherit from values which berth cannot read"
-		remedy = "give berth a stand-in for those values in spec.repository.assume, or set the same through the chart's values"
+		why    = "a list of the pod's own would replace the %s that it may inherit from unreadable values"
+		remedy = "give those values a stand-in in spec.repository.assume, or set the same through the chart's values"
 	)
 	deployed := ps.plan.pkg.Unsure[ps.plan.resource]
 	if deployed != nil && fieldpath.NewEditor(deployed).Get(ps.field(p)).Len() > 0 {

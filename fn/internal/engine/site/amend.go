@@ -16,9 +16,8 @@ import (
 //	- {setting: images, value: untagged, why: the operator may append a tag to it, …}
 
 const (
-	whyUntagged = "the operator may append a tag to it, so write one, or remove this entry of withhold to pin it as :latest"
-	whyBuiltIn  = "a new list would replace the tolerations that the operator gives its pods, " +
-		"so write those into the manifest, and then remove this entry of withhold"
+	whyUntagged = "the operator may append a tag to it: write one, or remove this entry of withhold to pin it as :latest"
+	whyBuiltIn  = "a new list would replace the tolerations that the operator gives its pods: write those into the manifest, then remove this entry of withhold"
 )
 
 // WithExceptions returns a copy of an inferred description that withholds what discover would.

@@ -15,11 +15,11 @@ var (
 			Fix("run berth on the decrypted text, or keep the secrets in a file of their own")
 	// errImagelessTemplate is the reason why a pod spec without an image gets no settings, in a kind
 	// that is not in the catalog. The operator then merges the spec into a template of its own.
-	errImagelessTemplate = problem.Errorf("no container names an image, so the operator lays this template over another, whose entries a new list could replace").
+	errImagelessTemplate = problem.Errorf("no container names an image, so a new list could replace the entries of the operator's own template").
 				Fix("if that is safe, describe the field as a part in the policy's kinds")
 	// errMayInherit is the reason why an inferred part gets no list of its own. For example, an
 	// operator may give a sidecar the tolerations of its resource, but only while the sidecar has none.
-	errMayInherit = problem.Errorf("the part may inherit what its resource has in this field or around it, and a field of its own would replace that").
+	errMayInherit = problem.Errorf("the part may inherit this from its resource, and a field of its own would replace that").
 			Fix("give it a list in the manifest, or correct what `berth kinds` prints and put it into the policy")
 	// errReplacesBuiltIn is the reason why berth starts no list of tolerations where it cannot keep
 	// the operator's own.

@@ -70,7 +70,7 @@ func (f folder) readManifests() ([]*resource.Resource, *chart.Error) {
 	var resources []*resource.Resource
 	for _, name := range f.manifests() {
 		if path.Ext(name) == ".jsonnet" {
-			return nil, chart.Errorf(report.Jsonnet, "%s is jsonnet, whose images berth does not see", name).Fix("deploy what it generates, or ignore this warning")
+			return nil, chart.Errorf(report.Jsonnet, "%s is jsonnet, whose images berth does not see", name).Fix("deploy what it generates, or excuse it in the policy's ignore")
 		}
 		data, _ := fs.ReadFile(f.files, name) // The files are in memory.
 		var reader files.Reader

@@ -46,7 +46,7 @@ var (
 	errNotRendered = chart.Errorf(report.ApplicationChart, "its chart is not rendered, so berth does not see the images").
 			Fix("set charts.render: true in the policy")
 	errOtherSource = chart.Errorf(report.OtherSource, "its repoURL is not this repository").
-			Fix("if it is this one, add the URL to spec.repository.urls; otherwise set charts.render: true to have it fetched, or run berth there and ignore this warning")
+			Fix("set charts.render: true, or run berth there and excuse it in the policy's ignore; if it is this one, add the URL to spec.repository.urls")
 )
 
 // render implements gitops.Release.Render.
@@ -115,7 +115,7 @@ func (s source) fetch(ctx context.Context, tools gitops.Tools) (chart.Source, fs
 
 func notFetched(why *problem.Error) *chart.Error {
 	return chart.Errorf(report.OtherSource, "its repoURL is not this repository, and %v", why).
-		Fix("if it is this one, add the URL to spec.repository.urls; otherwise %s, or run berth there and ignore this warning", problem.Words(why.Remedy))
+		Fix("%s, or run berth there and excuse it in the policy's ignore; if it is this one, add the URL to spec.repository.urls", problem.Words(why.Remedy))
 }
 
 // locate returns where the source comes from.

@@ -144,7 +144,7 @@ func (s source) follow(t *gitops.Target) *chart.Error {
 }
 
 var errPlugin = chart.Errorf(report.Plugin, "a plugin makes its manifests").
-	Fix("see to it that the plugin runs `berth render`, or only builds a compiled kustomization, and then ignore this warning")
+	Fix("have the plugin run `berth render` or only build a compiled kustomization, then excuse it in the policy's ignore")
 
 func brokenSource(format string, args ...any) *chart.Error {
 	return chart.Errorf(report.BrokenSource, "Argo CD cannot build it, since "+format, args...)

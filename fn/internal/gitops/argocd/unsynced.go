@@ -32,7 +32,7 @@ func unsyncedApplications(set *resource.Resource) report.Results {
 	policy := fieldpath.Root(set.Node).Key("spec").Key("syncPolicy").Key("applicationsSync")
 	if mode := policy.Node.Text(); mode == "create-only" || mode == "create-delete" {
 		warnings.Warnf(report.UnfollowedField, report.Place{Resource: set, Field: policy.String()},
-			"Argo CD never updates the Applications of this set, so they may be other than berth has seen").Fix("remove the field, or ignore this warning")
+			"Argo CD never updates the Applications of this set, so they may be other than berth has seen").Fix("remove the field, or excuse it in the policy's ignore")
 	}
 	return warnings
 }
@@ -43,7 +43,7 @@ func ignoredDifferences(object *resource.Resource, list string, matters func() *
 		for _, at := range append(entry.Key("jsonPointers").Items(), entry.Key("jqPathExpressions").Items()...) {
 			if matters().MatchString(at.Node.Text()) {
 				warnings.Warnf(report.UnfollowedField, report.Place{Resource: object, Field: at.String()},
-					"Argo CD does not compare %q, so the cluster may run something else than berth has seen", at.Node.Text()).Fix("narrow the entry, or ignore this warning")
+					"Argo CD does not compare %q, so the cluster may run something else than berth has seen", at.Node.Text()).Fix("narrow the entry, or excuse it in the policy's ignore")
 			}
 		}
 	}

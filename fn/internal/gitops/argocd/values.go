@@ -148,7 +148,7 @@ func (v values) find(ctx context.Context, entry string) (valueFile, *chart.Error
 		return valueFile{}, brokenSource("no source has the ref of %q", entry).Fix("give the source with that file the ref, or correct the path")
 	case strings.Contains(name, "://"):
 		// The URL is not quoted, since it may hold a login.
-		v.release.Lacks(problem.Errorf("it takes values from a URL, or through a plugin of Helm").Fix("keep them in a file of the repository, or ignore this warning"))
+		v.release.Lacks(problem.Errorf("it takes values from a URL, or through a plugin of Helm").Fix("keep them in a file of the repository, or excuse it in the policy's ignore"))
 		return valueFile{}, nil
 	case strings.Contains(name, resource.Unknown):
 		v.release.Lacks(problem.Errorf("the name of its values file %q depends on the commit", entry).Fix("write the name out"))

@@ -21,7 +21,7 @@ func Deployment(kustomization, source *resource.Resource, root string) *kustomiz
 		Tool:          "Flux",
 		Edit:          func(k *kustomize.Kustomization) { edit(k, spec) },
 		Scan:          artifact.scan,
-		ScanRemedy:    "Flux takes every YAML file below a path without a kustomization, unless " + sourceIgnore + " lists it",
+		ScanRemedy:    "Flux takes every YAML file here unless " + sourceIgnore + " lists it",
 		Omits:         artifact.omits,
 		Filter:        artifact.String(),
 		Root:          root,
@@ -87,8 +87,7 @@ func checkImages(kustomization *resource.Resource, file *yamledit.Node) []*probl
 		if slices.ContainsFunc(merged, func(image *yamledit.Node) bool { return yamledit.Equal(image, entry) }) {
 			continue // Merging and replacing come to the same.
 		}
-		warning := problem.Errorf("both the kustomization and %s set the image %q, which Flux merges only after version 2.8, "+
-			"so an older one deploys another image than berth pins", kustomization, fieldpath.NameOf(entry))
+		warning := problem.Errorf("both the kustomization and %s set the image %q, which Flux up to 2.8 does not merge, so it deploys another image than berth pins", kustomization, fieldpath.NameOf(entry))
 		warnings = append(warnings, warning.Fix("set both its name and its tag in the Flux Kustomization"))
 	}
 	return warnings

@@ -102,13 +102,13 @@ func (o *origin) report(at report.Place, relation gitsource.Relation) {
 	case gitsource.Elsewhere:
 		o.isForeign = true
 		o.findings.Warnf(report.OtherSource, at, "its source, the %s %q, is not this repository", o.source.Kind, o.source.Name).
-			Fix("run berth where that source is kept, and ignore this warning; or if it is this repository, add its URL to spec.repository.urls")
+			Fix("run berth where that source is kept, then excuse it in the policy's ignore; if it is this repository, add its URL to spec.repository.urls")
 		return
 	case gitsource.OtherRevision:
 		field, value := gitsource.Ref(o.object)
 		o.findings.Warnf(report.OtherRevision, at, "its source, the %s %q, is at the %s %q, and berth sees only the checkout",
 			o.source.Kind, o.source.Name, problem.Words(field), value).
-			Fix("have the source follow the checkout's branch, which spec.repository.branch names, or run berth on that revision and ignore this warning")
+			Fix("follow the checkout's branch (spec.repository.branch), or run berth on that revision and excuse it in the policy's ignore")
 	case gitsource.Here:
 	}
 	o.findings = append(o.findings, fields.Warnings(o.object)...)

@@ -51,7 +51,7 @@ func (s *search) protectForks() {
 			continue
 		}
 		why := problem.Errorf("%s may deploy it, from a URL that is no git remote of this clone", t.Origin.Resource).
-			Fix("list the URLs under which deployers know this repository in the policy's spec.repository.urls")
+			Fix("list this repository's URLs in the policy's spec.repository.urls")
 		for f, u := range s.units {
 			startsThere := func(to destination) bool { return to.entry.mayBeDeployedBy(top) }
 			if f.mayBeDeployedBy(top) || slices.ContainsFunc(u.destinations, startsThere) {

@@ -42,8 +42,7 @@ func (s *search) assign(f *folder, isRendered map[string]bool) {
 	isBareChart := f.isChart && f.kustomization == nil
 	if isBareChart && !isRendered[f.path] && (owner != nil || s.deployedBy[f] != nil) {
 		s.warn(f, report.ChartFolder, f.path, "is a Helm chart, whose images berth does not see").
-			Fix("if a HelmRelease or an Application deploys it, set charts.render: true and have that object in the repository or in a file that spec.repository.assume lists; "+
-				"if Helm itself installs it, run berth as its post-renderer, and list the folder in %s", IgnoreFile)
+			Fix("set charts.render: true and add its HelmRelease or Application; or list it in %s if nothing deploys it or berth is its post-renderer", IgnoreFile)
 	}
 	if owner == nil {
 		return

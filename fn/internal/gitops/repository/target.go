@@ -114,7 +114,7 @@ func (r *Repository) locate(given gitops.Target, findings *report.Results) targe
 			Fix("correct the path")
 	case !files.IsDir(dir):
 		findings.Warnf(report.MissingFolder, t.Origin, "its path %q is no folder of this repository", t.Path).
-			Fix("correct the path, or run berth where its source is kept and ignore this warning")
+			Fix("correct the path, or run berth where its source is kept and excuse it in the policy's ignore")
 	case r.isIgnoredAtAll(filepath.Join(dir, "Chart.yaml")):
 		t.dir = dir
 		leftOut := findings.Warnf(report.HiddenFolder, t.Origin, "its path %q is listed in %s, so berth does not read it", t.Path, IgnoreFile)

@@ -180,7 +180,7 @@ func (c *call) explainDenials(d denialSummary, pinged pingResult) *Error {
 	}
 	name := c.host.Name
 	failure := errorf(report.Unauthorized, "%s refused access: the repository may not exist or may need credentials%s", name, d.notesInParentheses()).
-		fix("check its name, then run `docker login %s`, set DOCKER_AUTH_CONFIG, or include a pull Secret that the workload names", name)
+		fix("check its name, then run `docker login %s`, set DOCKER_AUTH_CONFIG, or include the workload's pull Secret", name)
 	if pinged.blocked && !c.isChallenged() {
 		failure = blockedByProxy(name)
 	}

@@ -55,7 +55,7 @@ func TestClientCertificate(t *testing.T) {
 		write(t, filepath.Join(dir, "../other.test/client.key"), key)
 		wantSameError(t, try(), report.Unreachable, "rejected the TLS handshake:", "certs.d/registry.test:5000")
 		write(t, filepath.Join(dir, "client.cert"), cert)
-		wantSameError(t, try(), report.Unreachable, "a readable client.cert and its client.key")
+		wantSameError(t, try(), report.Unreachable, "as client.cert and client.key")
 		write(t, filepath.Join(dir, "client.key"), key)
 		wantResolved(t, try())
 	}

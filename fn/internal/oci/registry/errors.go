@@ -118,7 +118,7 @@ func blockedByProxy(server string) *Error {
 // unexpectedStatus returns the error for a final status that has no error of its own.
 func (h *host) unexpectedStatus(status int) *Error {
 	e := errorf(report.InvalidResponse, "%s sent the unexpected status %d", h.Name, status).
-		fix("check that it is a registry, and pull the image with `docker` or `crane` to read the registry's reason, such as a quota or a scanning policy")
+		fix("check that it is a registry, and pull the image with `docker` or `crane` to read the reason, such as a quota")
 	e.Status = status
 	e.tryGet = true
 	return e
@@ -167,7 +167,7 @@ func (h *host) asError(ctx context.Context, err error) *Error {
 	if latest != nil {
 		return &Error{Reason: latest.Reason, Remedy: latest.Remedy, Down: latest.Down, TimeRanOut: true, cause: latest.cause}
 	}
-	return &Error{Reason: report.Unreachable, Remedy: "raise it in the policy, " + networkRemedy, Down: true, TimeRanOut: true, waitingFor: h.Name}
+	return &Error{Reason: report.Unreachable, Remedy: "raise it, " + networkRemedy, Down: true, TimeRanOut: true, waitingFor: h.Name}
 }
 
 // retryableStatusError returns the error for a response that is worth a retry: a 408, a 429, or

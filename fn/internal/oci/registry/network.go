@@ -14,9 +14,8 @@ import (
 )
 
 const (
-	networkRemedy = "check the host's name and the network (a container needs `--network`, or `--allow-network` " +
-		"under `kpt fn render`), or run `berth lock` where the registry can be reached"
-	proxyRemedy    = "check the host's name, that the proxy allows and can reach it, and the user and password in HTTPS_PROXY, or list the host in NO_PROXY"
+	networkRemedy  = "check the host's name and the network (`--network`, or `--allow-network` in kpt), or run `berth lock` where it is reachable"
+	proxyRemedy    = "check the host's name, that the proxy allows and reaches it, and the login in HTTPS_PROXY, or list the host in NO_PROXY"
 	insecureRemedy = "set `insecure: true` for it in `registries` to allow plain HTTP"
 )
 
@@ -82,8 +81,7 @@ func (h *host) tlsError(server string, err error, noTLSRemedy string) *Error {
 		return errorf(report.Unreachable, "%s does not speak HTTPS", server).fix("%s", noTLSRemedy)
 	case failedOperation(err) == "remote error":
 		return errorf(report.Unreachable, "%s rejected the TLS handshake", server).
-			fix("check that it offers TLS 1.2 or later, and if it needs a client certificate, "+
-				"that ~/.docker/certs.d/%s holds a readable client.cert and its client.key", h.Name)
+			fix("check that it offers TLS 1.2 or later, and put any client certificate in ~/.docker/certs.d/%s as client.cert and client.key", h.Name)
 	}
 	return nil
 }

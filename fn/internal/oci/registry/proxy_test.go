@@ -60,8 +60,8 @@ func TestProxyRefuses(t *testing.T) {
 		reason      report.Reason
 		want        string
 	}{
-		"password":              {answer(http.StatusProxyAuthRequired, ""), false, 0, 3 * time.Second, report.Unreachable, "(status 407): check the host's name, that the proxy allows and can reach it, and the user and password"},
-		"password, plain HTTP":  {answer(http.StatusProxyAuthRequired, ""), true, 0, 3 * time.Second, report.Unreachable, "(status 407): check the host's name, that the proxy allows and can reach it, and the user and password"},
+		"password":              {answer(http.StatusProxyAuthRequired, ""), false, 0, 3 * time.Second, report.Unreachable, "(status 407): check the host's name, that the proxy allows and reaches it, and the login"},
+		"password, plain HTTP":  {answer(http.StatusProxyAuthRequired, ""), true, 0, 3 * time.Second, report.Unreachable, "(status 407): check the host's name, that the proxy allows and reaches it, and the login"},
 		"forbidden host":        {answer(http.StatusForbidden, ""), false, 0, 3 * time.Second, report.Unreachable, "(status 403): check the host's name, that the proxy allows"},
 		"forbidden, plain HTTP": {answer(http.StatusForbidden, ""), true, 0, 3 * time.Second, report.Unreachable, "a proxy or firewall refuses requests to registry.test (status 403)"},
 		"outage":                {answer(http.StatusBadGateway, ""), false, 5 * time.Second, 8 * time.Second, report.Unreachable, "(status 502): check the host's name"},

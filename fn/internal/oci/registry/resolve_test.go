@@ -224,7 +224,7 @@ func TestRefusedReplies(t *testing.T) {
 
 func TestRefusalByPolicy(t *testing.T) {
 	reg := start(t, testregistry.Options{Middleware: on("/manifests/", answer(http.StatusPreconditionFailed, ""))})
-	wantError(t, resolve(t, machine{}.client(t), reg.Host()+"/app", "v1").Err, report.InvalidResponse, "status 412", "the registry's reason")
+	wantError(t, resolve(t, machine{}.client(t), reg.Host()+"/app", "v1").Err, report.InvalidResponse, "status 412", "to read the reason")
 }
 
 func TestNotARegistry(t *testing.T) {

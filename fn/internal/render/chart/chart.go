@@ -117,7 +117,7 @@ func WarnOfFloats(at report.Place, floats []*problem.Error) report.Results {
 	var results report.Results
 	if distinct != nil {
 		results.Warnf(report.ChartMayDiffer, at,
-			"the cluster may render something else, since %v. An image that berth has not seen then runs unpinned", problem.Join(", and ", distinct))
+			"the cluster may render something else and run it unpinned, since %v", problem.Join(", and ", distinct))
 	}
 	return results
 }

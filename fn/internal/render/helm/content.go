@@ -31,8 +31,8 @@ func (j *job) checkContent(f files) {
 		j.notSeen(chart.Errorf(report.UnlockedContent, "the chart %s is not in the lock, so berth cannot tell whether it has changed without a new version", entry.ChartKey).
 			Fix("run `berth compile` or `berth lock`"))
 	case first != nil && first.Digest != entry.Digest:
-		j.notSeen(chart.Errorf(report.UnversionedChange, "the chart %s has changed without a new version, so a cluster may run the old content or the new", entry.ChartKey).
-			Fix("give it a new version, or set `reconcileStrategy: Revision` beside its sourceRef, or delete it from the lock if no cluster has had this version"))
+		j.notSeen(chart.Errorf(report.UnversionedChange, "the chart %s has changed without a new version, so a cluster may run either content", entry.ChartKey).
+			Fix("give it a new version, or set `reconcileStrategy: Revision`; if no cluster has had this version, delete it from the lock"))
 		entry = *first
 	}
 	j.rendered.Archives = append(j.rendered.Archives, entry)

@@ -18,7 +18,7 @@ func (j *job) checkCRDFolders(f files) {
 	for _, name := range slices.Sorted(maps.Keys(f)) {
 		if isInCRDFolder(name) && j.runsImage(f[name]) {
 			j.notSeen(chart.Errorf(report.WorkloadAmongCRDs, "its chart's %s runs an image, and no post-renderer gets that file", name).
-				Fix("take a version of the chart that has this among its templates, or ignore this warning"))
+				Fix("take a version of the chart that has this among its templates, or excuse it in the policy's ignore"))
 			return
 		}
 	}

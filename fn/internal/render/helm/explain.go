@@ -47,7 +47,7 @@ func (j *job) explainTemplate(stderr string, f files) *chart.Error {
 	}
 	if j.LacksValues {
 		return chart.Errorf(report.ChartNeedsValues, "its chart does not render without the values that are encrypted or not in the repository, since %v", why).
-			Fix("give what the chart requires a harmless value in a stand-in for those, in a file that spec.repository.assume lists, and use `berth compile`")
+			Fix("give the required values harmless stand-ins in a file that spec.repository.assume lists, and use `berth compile`")
 	}
 	return chart.Errorf(report.InvalidResource, "its chart does not render, since %v", why)
 }

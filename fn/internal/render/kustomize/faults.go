@@ -26,7 +26,7 @@ type fault struct {
 }
 
 const (
-	unrestrict = "move the file, or pass --load-restrictor LoadRestrictionsNone to both berth and kustomize; the policy's repository.loadRestrictor does the same for berth"
+	unrestrict = "move the file, or pass --load-restrictor LoadRestrictionsNone (repository.loadRestrictor) to both berth and kustomize"
 	recompile  = "correct the patch or, if it is in a " + GeneratedFile + ", run `berth compile`"
 	readItself = "run `kustomize build` for its own message, which may quote a Secret"
 	wrongShape = "a map, a list or a string stands where another of those belongs"
@@ -38,7 +38,7 @@ var faults = []fault{
 	{pattern: `invalid literal source`, message: "a literal is not KEY=VALUE: add the key, or put the literal in quotes if its value has a comma"},
 	{pattern: `has invalid utf8 bytes`, message: "an env file is not UTF-8: save it as UTF-8, or list it under files", inContent: true},
 	{pattern: `unable to parse SM or JSON patch`, inContent: true,
-		message: "the patch is neither a strategic merge patch nor a JSON patch: correct its YAML, and give it a kind and a metadata.name, or make it a list of operations, which must be JSON if it starts with ["},
+		message: "the patch is neither a strategic merge patch nor a JSON patch: give it valid YAML with a kind and a metadata.name, or a list of operations, in JSON if it starts with ["},
 	{pattern: `illegally qualifies as both|patch appears to be empty|seems to be empty|empty file path and empty`, message: "a patch is empty: fill it in, or remove it"},
 	{pattern: `must specify one of patch and path|can't be set at the same time|file path or jsonOp, not both`, message: "an entry of patches needs either patch or path: give it exactly one"},
 	{pattern: `must specify a target for|must specify the target name`, message: "a JSON patch has no target: add one"},

@@ -5,7 +5,7 @@ kinds:
   replicas: spec.replicas
   withhold:
   - when: spec.workloadRef
-    why: a Rollout with workloadRef must have no template, so select the workload that it refers to
+    why: "a Rollout with workloadRef must have no template: select the workload that it refers to"
 - {group: argoproj.io, kind: Experiment, podSpecs: ["spec.templates[].template.spec"]}
 - {group: argoproj.io, kind: AnalysisTemplate, podSpecs: &analysis ["spec.metrics[].provider.job.spec.template.spec"]}
 - {group: argoproj.io, kind: ClusterAnalysisTemplate, podSpecs: *analysis}
@@ -71,12 +71,12 @@ handedOn:
   at: chart
   holds: chart
   cause: ApplicationChart
-  why: "Argo CD renders this chart, which berth sees only in a repository: run berth with -R and charts.render: true, or ignore this warning"
+  why: "Argo CD renders this chart, which berth sees only in a repository: run berth with -R and charts.render: true, or excuse it in the policy's ignore"
 - <<: *chart
   at: helm.{values,valuesObject,parameters}
   holds: values
   cause: ApplicationValues
-  why: "Argo CD gives it to a chart, which berth sees only in a repository: run berth with -R and charts.render: true, or ignore this warning"
+  why: "Argo CD gives it to a chart, which berth sees only in a repository: run berth with -R and charts.render: true, or excuse it in the policy's ignore"
 - <<: *chart
   at: kustomize.images[]
   holds: image

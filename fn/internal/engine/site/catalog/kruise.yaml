@@ -8,7 +8,7 @@ kinds:
   podSpecs: ["spec.template.{jobTemplate,broadcastJobTemplate}.spec.template.spec"]
   immutable:
     when: spec.template.{jobTemplate,broadcastJobTemplate}
-    why: Kruise refuses a changed job template, so delete the AdvancedCronJob before applying a changed one
+    why: "Kruise refuses a changed job template: delete the AdvancedCronJob before applying a changed one"
   parts:
   - name: pull
     at: [spec.template.imageListPullJobTemplate.spec]
@@ -34,7 +34,7 @@ kinds:
   volumes: ["spec.volumes[]"]
   imagePullSecrets: spec.imagePullSecrets
   withhold:
-  - &sidecar {setting: tolerations, why: "sidecars join other workloads' pods, so select those workloads instead"}
+  - &sidecar {setting: tolerations, why: "sidecars join other workloads' pods: select those workloads instead"}
   - {<<: *sidecar, setting: nodeSelector}
   parts:
   - name: hotUpgrade
@@ -42,7 +42,7 @@ kinds:
     image: hotUpgradeEmptyImage
     withhold:
     - setting: images
-      why: Kruise stops upgrading running pods in place once hotUpgradeEmptyImage changes, so pin it by hand when the pods may be recreated
+      why: "Kruise stops upgrading running pods in place once hotUpgradeEmptyImage changes: pin it by hand when the pods may be recreated"
 - group: apps.kruise.io
   kind: EphemeralJob
   containers: ["spec.template.ephemeralContainers[]"]
@@ -54,7 +54,7 @@ kinds:
   withhold: *pulling
   immutable:
     except: [spec.image, spec.imagePullPolicy]
-    why: Kruise refuses changed pull secrets, so delete the ImagePullJob before applying a changed one
+    why: "Kruise refuses changed pull secrets: delete the ImagePullJob before applying a changed one"
 - {group: apps.kruise.io, kind: ImageListPullJob, image: "spec.images[]", pullPolicy: spec.imagePullPolicy, pullSecretNames: spec.pullSecrets, withhold: *pulling}
 - group: apps.kruise.io
   kind: WorkloadSpread

@@ -3,7 +3,7 @@ kinds:
   podSpecs: [spec]
   immutable:
     except: ["spec.{containers,initContainers}[].image", spec.tolerations]
-    why: a live Pod accepts only new container images and more tolerations, so delete the Pod before applying a changed one
+    why: "a live Pod accepts only new container images and more tolerations: delete the Pod before applying a changed one"
 - {kind: PodTemplate, podSpecs: [template.spec]}
 - {kind: ReplicationController, podSpecs: [spec.template.spec], replicas: spec.replicas}
 - {group: apps, kind: ReplicaSet, podSpecs: [spec.template.spec], replicas: spec.replicas}
@@ -15,7 +15,7 @@ kinds:
   podSpecs: [spec.template.spec]
   replicas: spec.parallelism
   immutable:
-    why: a live Job's template cannot be changed, so delete the Job before applying a changed one
+    why: "a live Job's template cannot be changed: delete the Job before applying a changed one"
 - group: batch
   kind: CronJob
   podSpecs: [spec.jobTemplate.spec.template.spec]
@@ -23,7 +23,7 @@ kinds:
 - kind: ConfigMap
   immutable:
     when: immutable
-    why: an immutable ConfigMap cannot be changed, so give it a new name or delete it before applying
+    why: "an immutable ConfigMap cannot be changed: give it a new name or delete it before applying"
 
 embedded:
 - env: RELATED_IMAGE_*

@@ -7,7 +7,7 @@ kinds:
   withhold:
   - setting: images
     containersAt: spec.triggers[].imageChangeParams.containerNames[]
-    why: an image change trigger overwrites this image, so remove the container from the trigger to pin it
+    why: "an image change trigger overwrites this image: remove the container from the trigger to pin it"
   parts:
   - {name: strategy, at: [spec.strategy.customParams], image: image}
 - {<<: *config, group: ""} # Older Templates have apiVersion: v1.

@@ -20,7 +20,7 @@ kinds:
   serviceAccountName: spec.serviceAccountName
   defaults:
   - {kind: ConfigMap, name: config-defaults, at: "data.default-pod-template[doc=0]"}
-  immutable: {why: "a run that has started cannot be changed, so create a new one"}
+  immutable: {why: "a run that has started cannot be changed: create a new one"}
 - <<: *run
   kind: PipelineRun
   versions: [v1]

@@ -84,7 +84,7 @@ func (e *expander) run(generator *fieldpath.Path) ([]parameters, *gap) {
 		return nil, nil
 	}
 	why := problem.Errorf("this generator asks %s, so berth cannot tell which Applications it gives", services[kind]).
-		Fix("list them in a generator that reads this repository, or ignore this warning")
+		Fix("list them in a generator that reads this repository, or excuse it in the policy's ignore")
 	return nil, &gap{cause: report.Generator, at: generator, part: kind, problem: why}
 }
 

@@ -26,7 +26,7 @@ func (e *expander) git(generator *fieldpath.Path) ([]parameters, *gap) {
 	checkout := e.cluster.Checkout()
 	if checkout.IsOther(generator.Node.Get("repoURL").Text()) {
 		why := problem.Errorf("this generator reads another repository").
-			Fix("if it is this one, add the URL to spec.repository.urls, and otherwise run berth there and ignore this warning")
+			Fix("run berth there, then excuse it in the policy's ignore; if it is this one, add the URL to spec.repository.urls")
 		return nil, &gap{cause: report.Generator, at: generator, part: "git", problem: why}
 	}
 	// The checkout is still the best guess, and its folders should get their pins.

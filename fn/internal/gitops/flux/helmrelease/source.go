@@ -227,7 +227,7 @@ func (r *reading) findSource(ref reference) (*resource.Resource, *chart.Error) {
 
 func cannotFetch(kind string) *chart.Error {
 	return chart.Errorf(report.ChartSourceKind, "its chart comes from a source of kind %q, which berth cannot fetch", kind).
-		Fix("publish the chart in a HelmRepository or an OCIRepository, or run berth-controller in the cluster and ignore this warning")
+		Fix("publish the chart in a HelmRepository or an OCIRepository, or run berth-controller and excuse it in the policy's ignore")
 }
 
 // GitPaths returns the paths of the charts that the HelmReleases and HelmCharts among some

@@ -76,7 +76,7 @@ exceptions:
   kind: KubeVirt
   at: [spec.infra.nodePlacement.tolerations, spec.infra.nodePlacement.nodeSelector]
   unless: spec.infra.nodePlacement
-  why: the operator keeps these pods on the control plane only while there is no nodePlacement, so write one in the manifest
+  why: "the operator keeps these pods on the control plane only while there is no nodePlacement: write one in the manifest"
 - kind: ConfigMap
   at: [data._example]
   when: metadata.annotations["knative.dev/example-checksum"]
