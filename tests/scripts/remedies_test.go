@@ -73,6 +73,7 @@ func provoke(ts *testscript.TestScript, args []string) {
 			ts.Fatalf("run %d has no message of the cause %s", run+1, args[0])
 		}
 	}
+	checkLengths(ts)
 	ts.Check(os.CopyFS(p.backup, os.DirFS(p.dir)))
 	worldOf(ts).provoked = p
 }

@@ -137,7 +137,7 @@ func setup(env *testscript.Env) error {
 // need skips the script on a laptop that lacks a program, and fails it in CI.
 func need(ts *testscript.TestScript, programs []string) { harness.Need(worldOf(ts).t, programs...) }
 
-// status is exec with an exact exit status.
+// status is exec with an exact exit status, and with a limit on the length of berth's messages.
 func status(ts *testscript.TestScript, args []string) {
 	got := 0
 	err := ts.Exec(args[1], args[2:]...)
@@ -149,6 +149,7 @@ func status(ts *testscript.TestScript, args []string) {
 	if strconv.Itoa(got) != args[0] {
 		ts.Fatalf("exit status %d, want %s", got, args[0])
 	}
+	checkLengths(ts)
 }
 
 // function runs berth on a ResourceList of the files, which it leaves in
