@@ -175,7 +175,9 @@ func asText(resources string) string {
 
 func TestWhatNoPatchReachesIsListedAndWithheld(t *testing.T) {
 	f := newSetFixture(t, tenants+"  resourcesTemplate:"+asText(releaseForTenants+workloadForTenants))
-	f.has(f.run("berth compile"), "in the chart of its HelmRelease/shop, Deployment/shop-web", "made of text", `"example.test/logs:1" is left as it is`)
+	f.has(f.run("berth compile"), "in the chart of its HelmRelease/shop, Deployment/shop-web", "made of text")
+	// compile prints only the first few of so many warnings.
+	f.has(f.run("berth explain -R example.test/logs:1"), `"example.test/logs:1" is left as it is`)
 	f.lacks(f.read("apps/kustomization.yaml"), "berth.gen.yaml")
 	f.has(f.fail("berth check -R"), "PinWithheld", "SettingWithheld")
 	f.has(f.output("berth list -R").Stdout, "example.test/worker:v2", "example.test/front:v1")
