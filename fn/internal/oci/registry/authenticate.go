@@ -153,7 +153,7 @@ func (d *denialSummary) noteCredential(cred credential) {
 	case d.notFound:
 		return // The error will say that the tag is missing, so anonymous access needs no note.
 	case len(d.notes) == 0:
-		note = "no credentials were found, and anonymous access was refused"
+		note = "no credentials were found"
 	default:
 		note = "anonymous access was refused"
 	}

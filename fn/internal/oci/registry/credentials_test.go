@@ -213,7 +213,7 @@ func TestBrokenHelperFallsBackToAnonymous(t *testing.T) {
 			got := c.Resolve(ctx, append(images(public.Host(), 3), images(private(t, testregistry.MultiScope).Host(), 3)...))
 			wantResolved(t, got[:3])
 			got = got[3:]
-			wantSameError(t, got, report.Unauthorized, tc.want, "anonymous access was refused")
+			wantSameError(t, got, report.Unauthorized, tc.want, "refused access")
 		})
 	}
 }
