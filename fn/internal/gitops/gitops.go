@@ -23,6 +23,7 @@ type Deployer interface {
 	// Expand returns the objects that the tool makes out of an object of one of those kinds, and
 	// applies to the cluster. Targets returns the folders that the object deploys. Both also return
 	// a warning for each thing that berth cannot see, and must give the same answer each time.
+	// They ask the cluster for all objects before they return, since releases are rendered side by side.
 	Expand(object *resource.Resource, cluster Cluster) ([]*resource.Resource, report.Results)
 	Targets(object *resource.Resource, cluster Cluster) ([]Target, report.Results)
 }

@@ -62,8 +62,10 @@ func (Deployer) Targets(object *resource.Resource, cluster gitops.Cluster) ([]gi
 	object = object.As(object.Node.WithOldBooleans())
 	var targets []gitops.Target
 	findings := slices.Concat(fields.Warnings(object), unsyncedFields(object))
+	settings := cluster.Find(gitops.Reference{Kind: "ConfigMap", Name: "argocd-cmd-params-cm"})
+	isElsewhere := len(settings) == 1 && !settings[0].MayBeIn(object.Namespace)
 	for _, at := range sourcesOf(object) {
-		s := source{application: object, at: at, cluster: cluster}
+		s := source{application: object, at: at, cluster: cluster, isElsewhere: isElsewhere}
 		if !s.onlyLendsFiles() {
 			target, more := s.target()
 			targets = append(targets, target)

@@ -74,11 +74,8 @@ func overridesOf(application string) string { return ".argocd-source-" + applica
 // instanceName returns the name by which the repo-server knows the Application. That has the namespace
 // in it unless this is Argo CD's own. If the cluster does not show that, only a file of overrides can tell.
 func (f folder) instanceName() string {
-	namespace := f.application.Namespace
-	settings := f.cluster.Find(gitops.Reference{Kind: "ConfigMap", Name: "argocd-cmd-params-cm"})
-	isElsewhere := len(settings) == 1 && !settings[0].MayBeIn(namespace)
-	qualified := namespace + "_" + f.application.Name
-	if isElsewhere || f.has(overridesOf(qualified)) {
+	qualified := f.application.Namespace + "_" + f.application.Name
+	if f.isElsewhere || f.has(overridesOf(qualified)) {
 		return qualified
 	}
 	return f.application.Name

@@ -8,6 +8,7 @@ import (
 	"context"
 	"io/fs"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"berth.fn/berth/fn/internal/api/report"
@@ -39,6 +40,7 @@ func (s source) inputs() *yamledit.Node {
 	}
 	inputs := yamledit.Map().With("source", own).With("sources", spec.Get("sources"))
 	inputs = inputs.With("name", yamledit.String(s.application.String())).With("labels", s.application.Node.Get("metadata").Get("labels"))
+	inputs = inputs.With("isElsewhere", yamledit.String(strconv.FormatBool(s.isElsewhere)))
 	return inputs.With("namespace", yamledit.String(s.namespace())).With("project", yamledit.String(s.project()))
 }
 

@@ -22,6 +22,8 @@ type source struct {
 	application *resource.Resource
 	at          *fieldpath.Path
 	cluster     gitops.Cluster
+	// isElsewhere says that the Application is known to be in another namespace than Argo CD.
+	isElsewhere bool
 }
 
 func (s source) url() string      { return text(s.at.Node, "repoURL") }

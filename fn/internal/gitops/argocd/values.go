@@ -163,7 +163,9 @@ func (v values) find(ctx context.Context, entry string) (valueFile, *chart.Error
 func (v values) lender(name string) (lender source, found bool) {
 	for _, at := range sourcesOf(v.application) {
 		if ref := text(at.Node, "ref"); ref != "" && "$"+ref == name {
-			return source{application: v.application, at: at, cluster: v.cluster}, true
+			lender = v.source
+			lender.at = at
+			return lender, true
 		}
 	}
 	return source{}, false
