@@ -25,6 +25,8 @@ type Place struct {
 	// list select a result as a component selects a container.
 	Embedded        *resource.Resource
 	Container, Part string
+	// Image is the one that berth cannot edit here, for `berth explain`. It may come from a Secret.
+	Image string
 }
 
 // Position is a line of a file. Line is 0 for a folder, or if the line is not known.

@@ -61,12 +61,7 @@ func (s Subject) isAbout(image engine.Image) bool {
 	return s.names(shown.Resource) || s.names(shown.Embedded) || s.matches(shown.Image) || s.matches(shown.Authored)
 }
 
-// isMentionedIn reports whether a result quotes the image, as one about a place that berth cannot edit does.
+// isMentionedIn reports whether a result is about the image, in a place that berth cannot edit.
 func (s Subject) isMentionedIn(result report.Result) bool {
-	for word := range imageref.Words(result.Cause) {
-		if strings.HasSuffix(result.Cause[:word.Offset], `"`) && s.matches(word.Text) {
-			return true
-		}
-	}
-	return false
+	return s.matches(result.Secrets().Hide(result.Image))
 }

@@ -29,6 +29,7 @@ func (w *workload) reportUneditable() {
 			continue
 		}
 		place := w.place(missed.At, missed.Container)
+		place.Image = missed.Image
 		switch {
 		case missed.Config != nil:
 			w.reportUncovered(missed, place)

@@ -4,6 +4,7 @@ package kustomize
 // those files for the one at fault.
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,8 +15,10 @@ import (
 	"berth.fn/berth/fn/internal/yaml/yamledit"
 )
 
-// culprit returns an error about the line that a cause from faults points to, or nil if there is none.
-func (t *trace) culprit(why *problem.Error) error {
+// culprit returns an error about the line that a diagnosis points to, or nil if there is none. If named
+// has the ID of a resource, only that one is searched.
+func (t *trace) culprit(d diagnosis, named string) error {
+	id := resourceID.FindStringSubmatch(named)
 	for _, path := range slices.Backward(t.read) { // A patch is read after the resources that it is for.
 		if !files.HasManifestExtension(path) {
 			continue
@@ -25,7 +28,11 @@ func (t *trace) culprit(why *problem.Error) error {
 			continue // kustomize has read it as something else, such as the content of a ConfigMap.
 		}
 		for _, r := range file.Resources {
-			if found := faultOf(r, why); found != nil {
+			isOther := id != nil && (r.Kind != id[1] || !strings.HasPrefix(id[2], r.Name+"."))
+			if isOther {
+				continue
+			}
+			if found := d.faultIn(r, id != nil); found != nil {
 				return &files.Error{Path: file.Path, Err: found}
 			}
 		}
@@ -33,26 +40,21 @@ func (t *trace) culprit(why *problem.Error) error {
 	return nil
 }
 
-var (
-	repeatedKey = regexp.MustCompile(`has the key "([^"]+)" twice`)
-	// resourceID matches the kind, and the name with what follows it, in kustomize's Deployment.v1.apps/web.[noNs].
-	resourceID = regexp.MustCompile(`(\w+)\.\w+\.[\w.\[\]]+/(\S+)`)
-)
+// resourceID matches the kind, and the name with what follows it, in kustomize's Deployment.v1.apps/web.[noNs].
+var resourceID = regexp.MustCompile(`(\w+)\.\w+\.[\w.\[\]]+/(\S+)`)
 
-// faultOf returns the cause with its line, if it lies in a resource.
-func faultOf(r *resource.Resource, why *problem.Error) *problem.Error {
-	id := resourceID.FindStringSubmatch(why.Cause)
-	if id != nil && (r.Kind != id[1] || !strings.HasPrefix(id[2], r.Name+".")) {
-		return nil
-	}
-	at := r.Node
-	if key := repeatedKey.FindStringSubmatch(why.Cause); key != nil {
-		at = firstValue(r.Node, func(n *yamledit.Node) *yamledit.Node { return secondValueOf(key[1], n) })
-	} else if why.Cause == wrongShape {
+// faultIn returns the cause with its line, if it lies in a resource. isNamed says that kustomize blames that resource.
+func (d diagnosis) faultIn(r *resource.Resource, isNamed bool) *problem.Error {
+	why := d.why
+	var at *yamledit.Node
+	switch {
+	case d.isRepeatedKey:
+		at = firstValue(r.Node, func(n *yamledit.Node) *yamledit.Node { return secondValueOf(cmp.Or(d.names...), n) })
+	case isNamed:
+		at = r.Node
+	case d.isWrongShape:
 		at = firstValue(r.Node, asTemplate)
 		why = problem.Errorf("a value starts with {{, which YAML reads as a map").Fix("put it in quotes, or list what the template renders to")
-	} else if id == nil {
-		return nil
 	}
 	if at == nil {
 		return nil

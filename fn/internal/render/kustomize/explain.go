@@ -65,17 +65,17 @@ func (t *trace) ReadFile(path string) ([]byte, error) {
 // explain words an error of the run that was traced.
 func (t *trace) explain(err error) error {
 	if unprintable, ok := errors.AsType[printError](err); ok {
-		_, message := faultIn(flatten(err.Error()))
-		why := problem.Errorf("%s: %v", unprintable.id, message)
-		return cannotBuild(cmp.Or(t.culprit(why), error(why)))
+		d := diagnose(flatten(err.Error()))
+		d.why = problem.Errorf("%s: %v", unprintable.id, d.why)
+		return cannotBuild(cmp.Or(t.culprit(d, unprintable.id.String()), error(d.why)))
 	}
 	if t.refusal != nil {
 		return cannotBuild(t.refusal)
 	}
 	kustomization, text := t.innermost(flatten(err.Error()))
-	fault, message := faultIn(text)
+	d := diagnose(text)
 	if kustomization == "" {
-		return cannotBuild(message)
+		return cannotBuild(d.why)
 	}
 	place := files.Relative(kustomization)
 	// source is the file that kustomize was reading when it failed, as far as that is known.
@@ -86,7 +86,7 @@ func (t *trace) explain(err error) error {
 		line = entry.Node.Line()
 		place += fmt.Sprintf(", line %d, %s", line, entry)
 	}
-	isInAnotherFile := entry == nil && fault.inContent && source != kustomization
+	isInAnotherFile := entry == nil && d.inContent && source != kustomization
 	if isNameable(entry) {
 		place += " (" + entry.Node.Text() + ")"
 		source = filepath.Join(filepath.Dir(kustomization), entry.Node.Text())
@@ -94,17 +94,17 @@ func (t *trace) explain(err error) error {
 		place += ", at " + files.Relative(source)
 	}
 	knowsSource := entry == nil || isNameable(entry)
-	if fault.inContent && knowsSource && files.HasManifestExtension(source) && files.Exists(source) {
+	if d.inContent && knowsSource && files.HasManifestExtension(source) && files.Exists(source) {
 		// berth's parser counts lines from the top of the file, and knows the usual mistakes.
 		_, err := files.Read(files.Relative(source))
 		if err != nil {
 			return cannotBuild(err)
 		}
 	}
-	if culprit := t.culprit(message); culprit != nil && entry == nil {
+	if culprit := t.culprit(d, strings.Join(d.names, " ")); culprit != nil && entry == nil {
 		return cannotBuild(culprit)
 	}
-	return cannotBuild(problem.Errorf("%s: %v", place, message)).InFile(files.Relative(kustomization)).OnLine(line)
+	return cannotBuild(problem.Errorf("%s: %v", place, d.why)).InFile(files.Relative(kustomization)).OnLine(line)
 }
 
 // escape matches what quoting makes of a line break, a tab or a quote's backslash, such as `\\n`.

@@ -23,13 +23,22 @@ type fault struct {
 	message string
 	// inContent says that the fault lies in the content of the file that kustomize was reading.
 	inContent bool
+	// isRepeatedKey and isWrongShape say what to search the files for, if the error names none.
+	isRepeatedKey, isWrongShape bool
+}
+
+// diagnosis is a fault as one error has it.
+type diagnosis struct {
+	fault
+	why *problem.Error
+	// names are what the fault's pattern has captured.
+	names []string
 }
 
 const (
 	unrestrict = "move the file, or pass --load-restrictor LoadRestrictionsNone (repository.loadRestrictor) to both berth and kustomize"
 	recompile  = "correct the patch or, if it is in a " + GeneratedFile + ", run `berth compile`"
 	readItself = "run `kustomize build` for its own message, which may quote a Secret"
-	wrongShape = "a map, a list or a string stands where another of those belongs"
 )
 
 // faults are tried in order. Errors that quote much of their input come first, so that a later pattern
@@ -74,7 +83,7 @@ var faults = []fault{
 	{pattern: `(?:apiVersion for \w+|kind) should be`, message: "its apiVersion or kind is not a kustomization's: correct them"},
 	{pattern: `json: unknown field "([a-zA-Z]+)"`, message: `kustomize has no field "${1}" there: correct its spelling or its indentation`, inContent: true},
 	{pattern: `cannot unmarshal (string|number|bool|array|object) into Go struct field [\w.]*\.(\w+) of type`, message: "kustomize cannot unmarshal ${1} into the field ${2}: correct its type", inContent: true},
-	{pattern: `mapping key "([\w./-]+)" already defined|key "([\w./-]+)" already set in map`, message: `a map has the key "${1}${2}" twice: remove one`},
+	{pattern: `mapping key "([\w./-]+)" already defined|key "([\w./-]+)" already set in map`, message: `a map has the key "${1}${2}" twice: remove one`, isRepeatedKey: true},
 	{pattern: "illegally repeats the key `([\\w.-]+)`", message: `a generator has the key "${1}" twice: remove one`},
 	{pattern: `a configmap must have a name`, message: "a generator has no name: add one"},
 	{pattern: `missing key name for file path|missing file path for key name|key name or file path contains '='`, message: "an entry of files is neither PATH nor KEY=PATH: correct it"},
@@ -105,7 +114,8 @@ var faults = []fault{
 	{pattern: `\.lock\.yaml: no such file`, message: "a lock does not exist: run `berth lock` on the folder that lists this lock"},
 	{pattern: `is not in or below`, message: "a file is not in or below the folder of the kustomization that lists it: " + unrestrict},
 	{pattern: `MalformedYAMLError|(?:^| )yaml: |invalid document separator|error converting YAML`, message: "the YAML is malformed: correct it", inContent: true},
-	{pattern: `wrong node kind|cannot unmarshal|must be a scalar`, message: wrongShape + ": correct it, or " + readItself, inContent: true},
+	{pattern: `wrong node kind|cannot unmarshal|must be a scalar`, inContent: true, isWrongShape: true,
+		message: "a map, a list or a string stands where another of those belongs: correct it, or " + readItself},
 	{pattern: `no such file or directory|file name too long|cannot find the (?:file|path)`, message: "there is no such file or folder: correct the path or, if the entry is inline, its YAML"},
 	{pattern: `permission denied`, message: "a file may not be read: change its permissions"},
 	{pattern: `cannot be absolute`, message: "a base has an absolute path: make it relative"},
@@ -120,14 +130,15 @@ var faultPatterns = sync.OnceValue(func() (patterns []*regexp.Regexp) {
 	return patterns
 })
 
-// faultIn returns the fault that a flattened error reports, and what to say about it.
-func faultIn(text string) (fault, *problem.Error) {
+// diagnose returns the fault that a flattened error reports, and what to say about it.
+func diagnose(text string) diagnosis {
 	for i, pattern := range faultPatterns() {
 		match := pattern.FindStringSubmatchIndex(text)
-		if match != nil {
-			cause, remedy, _ := strings.Cut(string(pattern.ExpandString(nil, faults[i].message, text, match)), ": ")
-			return faults[i], problem.Errorf("%s", cause).Fix("%s", remedy)
+		if match == nil {
+			continue
 		}
+		cause, remedy, _ := strings.Cut(string(pattern.ExpandString(nil, faults[i].message, text, match)), ": ")
+		return diagnosis{fault: faults[i], why: problem.Errorf("%s", cause).Fix("%s", remedy), names: pattern.FindStringSubmatch(text)[1:]}
 	}
-	return fault{}, problem.Errorf("berth does not know the cause").Fix(readItself)
+	return diagnosis{why: problem.Errorf("berth does not know the cause").Fix(readItself)}
 }
