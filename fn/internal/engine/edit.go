@@ -91,7 +91,7 @@ func (o *object) warnOfStaleDigests() {
 	for _, e := range o.record.Edits {
 		if e.Stale != "" {
 			o.results.Warnf(report.StaleDigest, o.place(e), "%q still has the digest of the image that stood here before", e.Value.Text()).
-				Fix("run `berth render -w` on this file")
+				Fix("run `berth render -w` on this file, or `berth compile` in a compiled repository")
 		}
 	}
 }

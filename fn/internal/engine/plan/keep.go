@@ -99,5 +99,5 @@ func (p *Plan) reportWithheldDigest(image *Image) {
 
 func (p *Plan) whyWithheld(immutable *site.Immutable) *problem.Error {
 	entry := report.IgnoreEntry(report.ImmutableChanged, placeOfImmutable(p.resource, immutable))
-	return immutable.Why.FixAlso("to go ahead, add %s to the policy's ignore", entry)
+	return immutable.Why.FixAlso("to make the edit anyway, add %s to the policy's ignore", entry)
 }

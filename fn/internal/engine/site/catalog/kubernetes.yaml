@@ -15,7 +15,7 @@ kinds:
   podSpecs: [spec.template.spec]
   replicas: spec.parallelism
   immutable:
-    why: "a live Job's template cannot be changed: delete the Job before applying a changed one"
+    why: "a live Job's template cannot be changed: have its deployer recreate the Job, or delete it before each change"
 - group: batch
   kind: CronJob
   podSpecs: [spec.jobTemplate.spec.template.spec]
