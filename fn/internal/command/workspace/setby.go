@@ -36,25 +36,15 @@ func whereTagIsSet(r report.Result, customizations []*resource.Resource) report.
 
 // findTag returns the first value in a tree that holds an image with its tag, or that is its tag
 // alone, as in {name: nginx, newTag: "1.27"}. It returns nil if there is none.
-func findTag(n *yamledit.Node, image imageref.Ref) *yamledit.Node {
-	for word := range imageref.Words(n.Text()) {
-		if other := imageref.Split(word.Text); other.Name == image.Name && other.Tag == image.Tag {
-			return n
+func findTag(tree *yamledit.Node, image imageref.Ref) *yamledit.Node {
+	return tree.First(func(n *yamledit.Node) *yamledit.Node {
+		for word := range imageref.Words(n.Text()) {
+			if other := imageref.Split(word.Text); other.Name == image.Name && other.Tag == image.Tag {
+				return n
+			}
 		}
-	}
-	if tag := tagFor(n, image); tag != nil {
-		return tag
-	}
-	children := slices.Clone(n.Items())
-	for _, value := range n.Fields() {
-		children = append(children, value)
-	}
-	for _, child := range children {
-		if found := findTag(child, image); found != nil {
-			return found
-		}
-	}
-	return nil
+		return tagFor(n, image)
+	})
 }
 
 // tagFor returns the tag in a map, if that is the image's and the map names no other image.

@@ -49,34 +49,17 @@ func (d diagnosis) faultIn(r *resource.Resource, isNamed bool) *problem.Error {
 	var at *yamledit.Node
 	switch {
 	case d.isRepeatedKey:
-		at = firstValue(r.Node, func(n *yamledit.Node) *yamledit.Node { return secondValueOf(cmp.Or(d.names...), n) })
+		at = r.Node.First(func(n *yamledit.Node) *yamledit.Node { return secondValueOf(cmp.Or(d.names...), n) })
 	case isNamed:
 		at = r.Node
 	case d.isWrongShape:
-		at = firstValue(r.Node, asTemplate)
+		at = r.Node.First(asTemplate)
 		why = problem.Errorf("a value starts with {{, which YAML reads as a map").Fix("put it in quotes, or list what the template renders to")
 	}
 	if at == nil {
 		return nil
 	}
 	return problem.Errorf("line %d: %v", at.Line(), why).OnLine(at.Line())
-}
-
-// firstValue returns the first value that a function finds for any node of a tree, or nil.
-func firstValue(n *yamledit.Node, find func(*yamledit.Node) *yamledit.Node) *yamledit.Node {
-	if found := find(n); found != nil {
-		return found
-	}
-	children := slices.Clone(n.Items())
-	for _, value := range n.Fields() {
-		children = append(children, value)
-	}
-	for _, child := range children {
-		if found := firstValue(child, find); found != nil {
-			return found
-		}
-	}
-	return nil
 }
 
 func secondValueOf(key string, n *yamledit.Node) *yamledit.Node {

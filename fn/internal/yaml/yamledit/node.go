@@ -201,6 +201,23 @@ func (n *Node) Fields() iter.Seq2[string, *Node] {
 	}
 }
 
+// First returns the first value that a function finds for any node of a tree, or nil.
+func (n *Node) First(find func(*Node) *Node) *Node {
+	if found := find(n); found != nil {
+		return found
+	}
+	children := slices.Clone(n.Items())
+	for _, value := range n.Fields() {
+		children = append(children, value)
+	}
+	for _, child := range children {
+		if found := child.First(find); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
 // With returns a copy of the mapping with key set to v, or removed if v is nil.
 // Any other kind counts as an empty mapping, but removing from it returns n.
 //
