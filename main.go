@@ -16,7 +16,7 @@ import (
 
 func main() {
 	if os.Getenv("GOGC") == "" { // A long run collects garbage earlier, for a tenth less memory.
-		time.AfterFunc(100*time.Millisecond, func() { debug.SetGCPercent(70) })
+		time.AfterFunc(100*time.Millisecond, func() { debug.SetGCPercent(60) })
 	}
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // It is ignored under nohup.
