@@ -50,7 +50,7 @@ const sameDigest = "same"
 
 func newImageLine(e Edit, nth int) imageLine {
 	written := imageref.Split(e.Value.Text())
-	authored := imageref.Split(cmp.Or(e.Authored, e.Word.Text))
+	authored := splitAuthored(cmp.Or(e.Authored, e.Word.Text))
 	l := imageLine{nth: nth, isPinned: e.Pin.IsSet(), platform: e.Pin.Platform, update: e.Update, mirror: e.Mirror}
 	if l.isPinned {
 		l.setPin(imageref.Split(e.Pin.Image), authored, written)
@@ -77,6 +77,15 @@ func newImageLine(e Edit, nth int) imageLine {
 		l.renaming.Under = append(l.renaming.Under, layer)
 	}
 	return l
+}
+
+// splitAuthored returns parts that give the text again. What is no reference, such as "app:", counts as a name.
+func splitAuthored(text string) imageref.Ref {
+	ref := imageref.Split(text)
+	if ref.String() != text || ref.Digest == sameDigest {
+		return imageref.Ref{Name: text}
+	}
+	return ref
 }
 
 func (l *imageLine) setPin(pin, authored, written imageref.Ref) {

@@ -294,6 +294,7 @@ func FuzzApplyThenUndo(f *testing.F) {
 	f.Add(`{metadata: {annotations: {}}, c: [{name: a, i: "x x:1@D x"}, {name: a, i: x, tolerations: [{key: k}]}], n: {pull: ~, nodes: null}}`, ^uint64(0))
 	f.Add("metadata: {name: a}\ndata:\n  a.yaml: |\n    i: x # kept\n", uint64(0x5555_5555))
 	f.Add(`{"": [[{pull: ""}]], "a\"]": "--i=x:1"}`, uint64(0xdead_beef))
+	f.Add(`{a: ":", b: "x:", c: "x@same"}`, ^uint64(0))
 	everywhere, _ := fieldpath.Parse("**")
 	f.Fuzz(func(t *testing.T, text string, bits uint64) {
 		stream, err := yamledit.Parse(text)
