@@ -5,7 +5,7 @@ package report
 //	apps/web.yaml
 //	  error NotLocked: line 18, Deployment/web
 //	    containers[name=web].image: "nginx:1.28" is not in the lock platform-lock
-//	    Fix: run `berth lock`
+//	    Fix: run `berth lock` on the same input
 
 import (
 	"cmp"
