@@ -157,19 +157,27 @@ func TestScheduleMovesAdoptedDigestsWhereTheWebhookIsCalled(t *testing.T) {
 	want(t, "the number of Events in kube-system", len(excluded.events()), 0)
 }
 
-func TestScheduleUpgradesRecordsWithoutARestart(t *testing.T) {
+func TestRecordsAreUpgradedWithoutARestart(t *testing.T) {
 	s := newSpace(t, testregistry.Options{})
 	tagged, pinned := s.image("shop/a:1"), s.push("shop/a:1", 1)
-	s.apply(app(tagged))
+	// Server-side apply would also show a conflict over the annotation that the pass has written.
+	apply := func() { s.kubectl(app(tagged).String(), "apply", "--server-side", "-f-") }
+	apply()
 	current := s.get("Deployment", "app").Annotations[recordKey]
 	old := "v1\n" + imageLine("cluster", tagged, pinned) + "\n"
-	s.kubectl("", "annotate", "--overwrite", "deployment/app", recordKey+"="+old)
-	s.apply(app(tagged))
-	want(t, "the record after the same manifest is applied again", s.get("Deployment", "app").Annotations[recordKey], old)
+	storeOldRecord := func() {
+		s.kubectl("", "annotate", "--overwrite", "deployment/app", recordKey+"="+old)
+		want(t, "the stored record", s.get("Deployment", "app").Annotations[recordKey], old)
+	}
 
+	storeOldRecord()
+	apply()
+	want(t, "the record after the same manifest is applied again", s.get("Deployment", "app").Annotations[recordKey], current)
+
+	storeOldRecord()
 	s.startSchedule("1s").awaitWholePass()
 	want(t, "the record after a pass", s.get("Deployment", "app").Annotations[recordKey], current)
-	s.kubectl(app(tagged).String(), "apply", "--server-side", "-f-")
+	apply()
 	s.wantImages(pinned)
 	s.wantRollouts(1)
 }

@@ -64,7 +64,7 @@ func TestPodsOfAnOperatorsWorkloadAreEdited(t *testing.T) {
 		pod := s.awaitPod(name)
 		want(t, "the image of the pod of a "+kind, pod.images(), pinned)
 		wantText(t, fmt.Sprint(pod.pod().Tolerations), "dedicated") // The label is the workload's alone.
-		wantText(t, pod.Annotations[recordKey], "\nspec.containers[name=c0]\n  pinned image, ")
+		wantText(t, pod.Annotations[recordKey], "\nspec\n  containers[name=c0]\n    pinned image, ")
 		want(t, "the image of the "+kind, s.get(kind, name).images(), bare)
 	}
 	s.settle("Deployment", "deployment")
