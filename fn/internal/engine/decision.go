@@ -19,9 +19,7 @@ type Decision struct {
 	// Rule is the place of the image rule that has matched, and Match its pattern. Both are zero if none has.
 	Rule  report.Place
 	Match string
-	// Wanted is the reference as the policy would have it, as far as the run knows its digest.
-	Wanted string
-	// DigestFrom says where that digest comes from. LockEntry is set if that is the lock.
+	// DigestFrom says where the image's digest comes from. LockEntry is set if that is the lock.
 	DigestFrom DigestSource
 	LockEntry  report.Position
 	// Update says when the digest moves. It is empty if berth does not move it.
@@ -78,15 +76,14 @@ func Decisions(r *run, o *object) {
 }
 
 func (r *run) decisionOn(image *plan.Image) *Decision {
-	written := image.Written()
-	d := &Decision{Wanted: written.String(), Update: image.Update}
+	d := &Decision{Update: image.Update}
 	if image.Rule != nil {
 		d.Rule, d.Match = r.planner.PlaceOf(image.Rule), image.Rule.Match.String()
 	}
 	if image.OffSchedule {
 		d.Update = config.Manual
 	}
-	switch digest := written.Digest; {
+	switch digest := image.Written().Digest; {
 	case digest == "":
 	case image.Rule != nil && digest == image.Rule.Digest:
 		d.DigestFrom = FromRule

@@ -56,7 +56,7 @@ func Run(ctx context.Context, functionConfig *yamledit.Node, nodes []*yamledit.N
 		}
 	}
 	if !out.Results.Failed() {
-		out.Results = append(out.Results, nextSteps(client.Policy, items, out.Counts(), locked != nil)...)
+		out.Results = append(out.Results, nextSteps(client.Policy, items, out, locked != nil)...)
 	}
 	return out.Items, e.Conclude(out)
 }

@@ -10,13 +10,13 @@ import (
 )
 
 // nextSteps returns notes for a new user of kpt, whose run has succeeded and may do less than they expect.
-func nextSteps(policy *config.WorkloadPolicy, items []*resource.Resource, counts engine.Counts, hasLock bool) report.Results {
+func nextSteps(policy *config.WorkloadPolicy, items []*resource.Resource, out engine.Outcome, hasLock bool) report.Results {
 	var results report.Results
-	if !policy.Manages(config.Images) && counts.Excused > 0 {
+	if !policy.Manages(config.Images) && out.Counts().Excused > 0 {
 		results.Infof(report.NoPin, report.Place{}, "this run pinned nothing, since it was given no pin").
 			Fix("add pin='*' to pin every image, or a pattern such as pin='ghcr.io/*'")
 	}
-	if !hasLock && counts.Unlocked > 0 && slices.ContainsFunc(items, (*resource.Resource).IsKptfile) {
+	if !hasLock && slices.ContainsFunc(items, (*resource.Resource).IsKptfile) && out.Counts().Unlocked > 0 {
 		results.Infof(report.NoLock, report.Place{}, "the package has no lock, so a fresh copy of it may get other digests").
 			Fix("run `berth lock%s .` in its folder, and commit the lock", policyFlag(policy, items))
 	}

@@ -71,8 +71,7 @@ func (p postRenderer) node() *yamledit.Node {
 	return sortedKeys(yamledit.Map().With("kustomize", fields))
 }
 
-// sortedKeys orders keys as kustomize does, so that the record of an entry is the same before and
-// after a build.
+// sortedKeys orders keys as kustomize does, so that an entry is the same before and after a build.
 func sortedKeys(n *yamledit.Node) *yamledit.Node {
 	switch n.Kind() {
 	case yamledit.Mapping:

@@ -1,7 +1,6 @@
 // Package report holds what berth has to say about a run. A result is data, with its place, its
-// cause and its remedy, until text.go or terminal.go prints it for people,
-// krm.go hands it to a KRM host, or
-// github.go, sarif.go or json.go prints it for CI.
+// cause and its remedy, until text.go or terminal.go prints it for people, krm.go hands it to a
+// KRM host, or github.go, sarif.go or json.go prints it for CI.
 package report
 
 import (

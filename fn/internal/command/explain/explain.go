@@ -115,10 +115,13 @@ func (u *Unit) topics(subject Subject) []*topic {
 // gather adds the edits and the results that concern the topic.
 func (t *topic) gather(subject Subject) {
 	for _, e := range t.Edits {
+		if !isSame(e.Resource, t.resource) {
+			continue
+		}
 		isForImage := slices.ContainsFunc(t.images, func(image engine.Image) bool { return isFor(e, image) })
 		// Clusters that build a resource alike each have the edit.
 		isRepeated := slices.ContainsFunc(t.edits, func(other engine.Edit) bool { return other.SameField(e.Edit) && other.String() == e.String() })
-		if isSame(e.Resource, t.resource) && (t.isWhole || isForImage) && !isRepeated {
+		if (t.isWhole || isForImage) && !isRepeated {
 			t.edits = append(t.edits, e)
 		}
 	}

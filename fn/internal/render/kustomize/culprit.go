@@ -19,6 +19,9 @@ import (
 // has the ID of a resource, only that one is searched.
 func (t *trace) culprit(d diagnosis, named string) error {
 	id := resourceID.FindStringSubmatch(named)
+	if id == nil && !d.isRepeatedKey && !d.isWrongShape {
+		return nil // There is nothing to search the files for.
+	}
 	for _, path := range slices.Backward(t.read) { // A patch is read after the resources that it is for.
 		if !files.HasManifestExtension(path) {
 			continue

@@ -101,8 +101,10 @@ func (t *trace) explain(err error) error {
 			return cannotBuild(err)
 		}
 	}
-	if culprit := t.culprit(d, strings.Join(d.names, " ")); culprit != nil && entry == nil {
-		return cannotBuild(culprit)
+	if entry == nil {
+		if culprit := t.culprit(d, strings.Join(d.names, " ")); culprit != nil {
+			return cannotBuild(culprit)
+		}
 	}
 	return cannotBuild(problem.Errorf("%s: %v", place, d.why)).InFile(files.Relative(kustomization)).OnLine(line)
 }
